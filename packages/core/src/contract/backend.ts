@@ -1,0 +1,126 @@
+import type { CopyPlan } from './plan.js';
+
+/**
+ * A kind of device. Optional methods are its capabilities, and core has a fallback for each.
+ * Devices are numbered from 0. Core caches memory, orders work and checks every argument.
+ */
+export interface Backend<Segment = unknown, Stream = unknown, Event = unknown> {
+  /** The name before the colon in a device's name: lower-case letters, digits and underscores. */
+  readonly type: string;
+  readonly apiVersion: 1;
+  readonly allocator: Allocator<Segment>;
+  readonly copyEngine: CopyEngine<Segment, Stream>;
+  readonly guard: Guard<Stream, Event>;
+  /**
+   * Does slow start-up off the event loop: the driver's with no argument, else that device's.
+   * It is only a head start. Any other call may come first or meanwhile, and must still work.
+   */
+  prepare?(device?: number): Promise<void>;
+  describe?(): BackendDescription;
+}
+
+export interface BackendDescription {
+  /** One line for each device, such as its model and memory. */
+  readonly devices: readonly string[];
+  /** Facts for the user, such as the driver's version or why a slow path is in use. */
+  readonly notes: readonly string[];
+}
+
+export interface Allocator<Segment = unknown> {
+  /** `nbytes` is a positive multiple of 512. Throws `OUT_OF_MEMORY` when there is no room. */
+  allocate(device: number, nbytes: number): Segment;
+  allocateAsync?(device: number, nbytes: number): Promise<Segment>;
+  /** No queued work uses the segment any more. */
+  free(device: number, segment: Segment): void;
+  memoryInfo?(device: number): MemoryInfo;
+  /** Page-locks a whole host segment for every device of this backend, working through `device`. */
+  pin?(device: number, memory: HostSpan): void;
+  pinAsync?(device: number, memory: HostSpan): Promise<void>;
+  unpin?(device: number, memory: HostSpan): void;
+}
+
+export interface MemoryInfo {
+  readonly free: number;
+  readonly total: number;
+}
+
+/**
+ * With `Guard.streams`, each call queues its work on `stream`, and host memory stays valid until
+ * that work is done. Without, `stream` is undefined and the work is done when the call returns.
+ * No call is empty, and no destination overlaps its source.
+ */
+export interface CopyEngine<Segment = unknown, Stream = unknown> {
+  /** The host memory is usually pinned, where the allocator can pin, but need not be. */
+  write(dst: DevicePlace<Segment>, src: HostSpan, stream: Stream): void;
+  read(dst: HostSpan, src: DevicePlace<Segment>, stream: Stream): void;
+  /** Copies bytes within one device. */
+  copy?(dst: DevicePlace<Segment>, src: DevicePlace<Segment>, nbytes: number, stream: Stream): void;
+  /** Readies a copy that runs on `device`, or declines it. Core keeps the result with the plan. */
+  planStrided?(device: number, plan: CopyPlan): StridedCopy<Segment, Stream> | undefined;
+  /**
+   * Repeats `pattern` (1, 2, 4, 8 or 16 bytes; `dst` is aligned to it) over `nbytes`, or declines
+   * by returning false. The pattern is valid only during the call.
+   */
+  fill?(dst: DevicePlace<Segment>, pattern: Uint8Array, nbytes: number, stream: Stream): boolean;
+  /** Copies bytes between two devices, with or without peer access, on the source's stream. */
+  copyPeer?(
+    dst: DevicePlace<Segment>,
+    src: DevicePlace<Segment>,
+    nbytes: number,
+    stream: Stream,
+  ): void;
+  /** Lets strided copies on `device` write the memory of `peer`, if it can. Asked once a pair. */
+  enablePeerAccess?(device: number, peer: number): boolean;
+}
+
+/** `dst` and `src` are where index [0, 0, ...] lies. Each is aligned to its element's width. */
+export type StridedCopy<Segment = unknown, Stream = unknown> = (
+  dst: DevicePlace<Segment>,
+  src: DevicePlace<Segment>,
+  stream: Stream,
+) => void;
+
+export interface DevicePlace<Segment = unknown> {
+  readonly device: number;
+  readonly segment: Segment;
+  /** In bytes. */
+  readonly offset: number;
+}
+
+export interface HostSpan {
+  readonly address: number;
+  readonly nbytes: number;
+  /** The same memory, for backends written in JavaScript. Do not keep it past the work. */
+  bytes(): Uint8Array;
+}
+
+export interface Guard<Stream = unknown, Event = unknown> {
+  /** The first call that core makes. To report a missing driver, throw with a `cure`. */
+  deviceCount(): number;
+  /**
+   * For drivers with a current device. Core sets it around each call, to the device of the stream
+   * if the call takes one and else to that of its other arguments, and then restores it.
+   */
+  getDevice?(): number;
+  setDevice?(device: number): void;
+  readonly streams?: Streams<Stream, Event>;
+}
+
+/** Queues that run in order within themselves, and in any order against each other. */
+export interface Streams<Stream = unknown, Event = unknown> {
+  /** Core makes a bounded number for each device and keeps them. */
+  createStream(device: number): Stream;
+  synchronizeStream(stream: Stream): void;
+  createEvent(device: number, timing: boolean): Event;
+  destroyEvent(event: Event): void;
+  /** The event belongs to the stream's device, and any earlier record of it has completed. */
+  record(event: Event, stream: Stream): void;
+  /** Later work on `stream` waits for the event's latest record, which may be another device's. */
+  wait(stream: Stream, event: Event): void;
+  query(event: Event): boolean;
+  synchronizeEvent(event: Event): void;
+  /** Settles even after a device fault, and keeps the process alive until then. */
+  whenDone(event: Event): Promise<void>;
+  /** Milliseconds between two completed timing events of one device. */
+  elapsed(earlier: Event, later: Event): number;
+}
