@@ -45,6 +45,76 @@ importers:
         specifier: 4.6.7
         version: 4.6.7
 
+  packages/backend-cpu:
+    devDependencies:
+      '@tensorferry/core':
+        specifier: workspace:*
+        version: link:../core
+
+  packages/backend-cuda:
+    dependencies:
+      '@tensorferry/gpu':
+        specifier: workspace:^
+        version: link:../gpu
+    devDependencies:
+      '@tensorferry/core':
+        specifier: workspace:*
+        version: link:../core
+
+  packages/backend-sim:
+    dependencies:
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
+    devDependencies:
+      '@tensorferry/core':
+        specifier: workspace:*
+        version: link:../core
+
+  packages/cli:
+    dependencies:
+      '@tensorferry/backend-cpu':
+        specifier: workspace:^
+        version: link:../backend-cpu
+      '@tensorferry/backend-cuda':
+        specifier: workspace:^
+        version: link:../backend-cuda
+      commander:
+        specifier: ^14.0.3
+        version: 14.0.3
+    devDependencies:
+      '@tensorferry/core':
+        specifier: workspace:*
+        version: link:../core
+
+  packages/core:
+    dependencies:
+      reflect-metadata:
+        specifier: ^0.2.2
+        version: 0.2.2
+      tsyringe:
+        specifier: ^4.10.0
+        version: 4.10.0
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
+
+  packages/formats:
+    dependencies:
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
+    devDependencies:
+      '@tensorferry/core':
+        specifier: workspace:*
+        version: link:../core
+
+  packages/gpu:
+    devDependencies:
+      '@tensorferry/core':
+        specifier: workspace:*
+        version: link:../core
+
 packages:
 
   '@biomejs/biome@2.6.12':
