@@ -1,0 +1,141 @@
+import type { CopyEngine, HostSpan } from '@tensorferry/core';
+import { describeBytes } from './access-log.js';
+import { elementCopy } from './casts.js';
+import { flat, strided } from './footprint.js';
+import type { Machine } from './machine.js';
+import type { SimCall } from './options.js';
+import { forEachElement } from './reference-copy.js';
+import type { SimStream } from './scheduler.js';
+import { PAGE_BYTES, type SimSegment } from './segment.js';
+import { type Place, Submission } from './submission.js';
+
+const PATTERN_WIDTHS = [1, 2, 4, 8, 16];
+
+export function createCopyEngine(machine: Machine): CopyEngine<SimSegment, SimStream | undefined> {
+  const { scheduler, settings } = machine;
+  /** Without streams, each device has a hidden one, which is waited for after every call. */
+  const hiddenStreams = settings.without.includes('streams')
+    ? machine.devices.map(({ name }, index) => scheduler.createStream(index, name))
+    : [];
+
+  /** Begins a call whose work belongs on `device`. */
+  function begin(call: SimCall, device: number, given: SimStream | undefined): Submission {
+    machine.enter(call, given?.device ?? device);
+    const stream = given ?? hiddenStreams[device] ?? machine.refuse(call, 'no stream was given');
+    return new Submission(machine, call, stream).on(device);
+  }
+
+  function copyFlat(work: Submission, dst: Place, src: Place, nbytes: number): void {
+    const { segment: target, offset: to } = dst;
+    const { segment: source, offset: from } = src;
+    work
+      .device('writes', dst, flat(0, nbytes))
+      .device('reads', src, flat(0, nbytes))
+      .submit(nbytes, () => {
+        target.write(to, nbytes, (piece, done) => source.read(from + done, piece));
+      });
+  }
+
+  /** Returns a way to read `span` later that reports any change since now. */
+  function watch(span: HostSpan): () => Uint8Array {
+    const range = flat(span.address, span.nbytes);
+    // A queued download is entitled to change it. If that is a race, it is reported as one.
+    const awaitsDownload = machine.hostLog.conflicts(range, false, ({ ran }) => ran).length > 0;
+    const before = awaitsDownload ? undefined : Buffer.from(span.bytes());
+    return () => {
+      const bytes = span.bytes();
+      if (before && !before.equals(bytes)) {
+        const description = `host ${describeBytes(range)} changed while a write was queued to read them`;
+        machine.hazards.report('host-source-changed', description);
+      }
+      return bytes;
+    };
+  }
+
+  return {
+    write(dst, src, stream) {
+      const { segment, offset } = dst;
+      const { nbytes } = src;
+      const work = begin('write', dst.device, stream)
+        .device('writes', dst, flat(0, nbytes))
+        .host('reads', src);
+      const readSource = watch(src);
+      work.submit(nbytes, () => {
+        const bytes = readSource();
+        segment.write(offset, nbytes, (piece, done) => {
+          piece.set(bytes.subarray(done, done + piece.length));
+        });
+      });
+    },
+
+    read(dst, src, stream) {
+      const { segment, offset } = src;
+      const { nbytes } = dst;
+      begin('read', src.device, stream)
+        .host('writes', dst)
+        .device('reads', src, flat(0, nbytes))
+        .submit(nbytes, () => segment.read(offset, dst.bytes().subarray(0, nbytes)));
+    },
+
+    copy(dst, src, nbytes, stream) {
+      const work = begin('copy', src.device, stream);
+      if (dst.device !== src.device) work.forbid('wrong-device', 'spans two devices');
+      copyFlat(work, dst, src, nbytes);
+    },
+
+    copyPeer(dst, src, nbytes, stream) {
+      copyFlat(begin('copyPeer', src.device, stream), dst, src, nbytes);
+    },
+
+    fill(dst, pattern, nbytes, stream) {
+      const { segment, offset } = dst;
+      const kept = Buffer.from(pattern);
+      const work = begin('fill', dst.device, stream);
+      work.device('writes', dst, flat(0, nbytes), kept.length);
+      if (!PATTERN_WIDTHS.includes(kept.length) || nbytes % kept.length !== 0) {
+        work.forbid('misaligned', `repeats a pattern of ${kept.length} bytes over ${nbytes}`);
+      }
+      work.submit(nbytes, () => {
+        segment.write(offset, nbytes, (piece) => {
+          Buffer.from(piece.buffer, piece.byteOffset, piece.length).fill(kept);
+        });
+      });
+      return true;
+    },
+
+    planStrided(device, plan) {
+      const { peers } = machine.enter('planStrided', device);
+      const copy = elementCopy(plan.dstDType, plan.srcDType, plan.srcWidth);
+      if (!copy) return undefined;
+      const written = strided(plan.shape, plan.dstStrides, plan.dstWidth);
+      const read = strided(plan.shape, plan.srcStrides, plan.srcWidth);
+      return (dst, src, stream) => {
+        const { segment: target, offset: to } = dst;
+        const { segment: source, offset: from } = src;
+        const work = begin('stridedCopy', device, stream)
+          .device('writes', dst, written, plan.dstWidth)
+          .device('reads', src, read, plan.srcWidth);
+        for (const segment of [target, source]) {
+          if (segment.device !== device && !peers.has(segment.device)) {
+            work.forbid('no-peer-access', `touches ${segment.name} without peer access`);
+          }
+        }
+        work.submit(plan.count * plan.dstWidth, () => {
+          forEachElement(plan, to, from, (dstAt, srcAt) => {
+            const dstPage = target.writable(dstAt).view;
+            copy(dstPage, dstAt % PAGE_BYTES, source.readable(srcAt).view, srcAt % PAGE_BYTES);
+          });
+        });
+      };
+    },
+
+    enablePeerAccess(device, peer) {
+      const { peers } = machine.enter('enablePeerAccess', device);
+      machine.working('enablePeerAccess', peer);
+      const { peerAccess } = settings;
+      const granted = typeof peerAccess === 'function' ? peerAccess(device, peer) : peerAccess;
+      if (granted) peers.add(peer);
+      return granted;
+    },
+  };
+}
