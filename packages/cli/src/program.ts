@@ -1,0 +1,66 @@
+import { readFileSync } from 'node:fs';
+import { backendReports, FerryError } from '@tensorferry/core';
+import { Command, CommanderError } from 'commander';
+import { describeMachine } from './doctor.js';
+
+export interface Terminal {
+  out(text: string): void;
+  err(text: string): void;
+}
+
+const FAILURE = 1;
+const MISUSE = 2;
+
+/** Runs the command on the backends that are registered, and returns its exit code. */
+export async function run(args: readonly string[], terminal: Terminal): Promise<number> {
+  const out = (text: string) => terminal.out(printable(text));
+  const err = (text: string) => terminal.err(printable(text));
+  try {
+    await createProgram({ out, err }).parseAsync(args, { from: 'user' });
+    return 0;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : MISUSE;
+    if (!(error instanceof FerryError)) throw error;
+    err(`error: ${error.message}\n`);
+    return FAILURE;
+  }
+}
+
+function createProgram({ out, err }: Terminal): Command {
+  const manifest = readFileSync(new URL('../package.json', import.meta.url), 'utf8');
+  const version: string = JSON.parse(manifest).version;
+  const program = new Command('tensorferry')
+    .description('Tensors on any device for Node.js')
+    .version(version)
+    .configureOutput({ writeOut: out, writeErr: err })
+    .showHelpAfterError('Run `tensorferry --help` for the commands and options.')
+    .exitOverride();
+
+  program
+    .command('doctor')
+    .description('list each backend and its devices, and say why any is missing')
+    .option('--json', 'print the report as JSON')
+    .action(({ json }: { json?: boolean }) => {
+      const machine = {
+        version,
+        node: process.versions.node,
+        platform: `${process.platform}-${process.arch}`,
+        backends: backendReports(),
+      };
+      out(`${json ? JSON.stringify(machine, null, 2) : describeMachine(machine)}\n`);
+      // A machine with no GPU is healthy. One with no host memory can do nothing.
+      if (!machine.backends.some(({ type, deviceCount }) => type === 'cpu' && deviceCount > 0)) {
+        throw new FerryError('DEVICE_UNAVAILABLE', 'the cpu backend is needed and did not start');
+      }
+    });
+
+  return program;
+}
+
+/** Arguments and drivers' messages are echoed, so control characters become escapes, as in JSON. */
+function printable(text: string): string {
+  return text.replace(
+    /[^\P{Cc}\n]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}

@@ -1,0 +1,53 @@
+// `JSON.parse` on a whole header would hide duplicate names, reorder numeric ones, and let 100 MB
+// of brackets exhaust the heap. So an object is first cut into members, each parsed on its own.
+import { badFile, quote } from '../messages.js';
+
+/** More than the largest header has room for as tensors. V8's objects crawl far beyond it. */
+const MAX_MEMBERS = 2 ** 21;
+
+export function parseJson(text: string, subject: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw badFile(`${subject} is not valid JSON near ${quote(text)}`);
+  }
+}
+
+/** Yields each member's name and the unchecked text of its value, in one pass. */
+export function* jsonMembers(text: string, subject: string): Generator<[string, string]> {
+  const object = text.trim();
+  if (!object.startsWith('{') || !object.endsWith('}')) {
+    throw badFile(`${subject} is not a whole JSON object`);
+  }
+  const body = object.slice(1, -1).trim();
+  if (body === '') return;
+  const names = new Set<string>();
+  for (let start = 0; start <= body.length; ) {
+    const colon = findOutermost(body, ':', start);
+    const end = findOutermost(body, ',', colon);
+    const key = body.slice(start, colon).trim();
+    const name = key.startsWith('"') ? parseJson(key, subject) : undefined;
+    if (typeof name !== 'string') throw badFile(`${subject} has ${quote(key)} in place of a name`);
+    if (names.has(name)) throw badFile(`${subject} has the name ${quote(name)} twice`);
+    if (names.add(name).size > MAX_MEMBERS) {
+      throw badFile(`${subject} has more than ${MAX_MEMBERS} names`);
+    }
+    yield [name, body.slice(colon + 1, end).trim()];
+    start = end + 1;
+  }
+}
+
+/** The next `separator` outside all strings and brackets, or the end of the text. */
+function findOutermost(text: string, separator: string, start: number): number {
+  let depth = 0;
+  let inString = false;
+  for (let at = start; at < text.length; at++) {
+    const character = text[at];
+    if (character === '"') inString = !inString;
+    else if (inString) at += character === '\\' ? 1 : 0;
+    else if (character === '{' || character === '[') depth++;
+    else if (character === '}' || character === ']') depth--;
+    else if (character === separator && depth === 0) return at;
+  }
+  return text.length;
+}
