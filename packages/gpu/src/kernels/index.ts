@@ -1,0 +1,3 @@
+export { fill } from './fill.js';
+export { type Kernel, type Launcher, parameters, type StridedLaunch } from './launcher.js';
+export { planStrided } from './strided.js';

@@ -1,0 +1,61 @@
+import { parameters } from './launcher.js';
+
+const outgoing = new Int32Array(parameters);
+const draft = new Int32Array(outgoing.length);
+
+/** Exact for any safe integer, negative ones too. */
+function putInt64(words: Int32Array, at: number, value: number): void {
+  words[at] = value;
+  words[at + 1] = Math.floor(value / 2 ** 32);
+}
+
+/** Sets a 64-bit field of the next launch, counting such fields from the start of the struct. */
+export function setField(index: number, value: number): void {
+  putInt64(outgoing, 2 * index, value);
+}
+
+/** Readies the next launch from a finished struct. */
+export function setStruct(struct: Int32Array, dst: number, src: number): void {
+  outgoing.set(struct);
+  setField(0, dst);
+  setField(1, src);
+}
+
+/**
+ * Lays out a kernel's struct, field by field, after the two addresses with which it starts.
+ * Writers share their memory, so one must be finished before the next is made.
+ */
+export class StructWriter {
+  #at = 4;
+
+  int32(value: number): this {
+    draft[this.#at++] = value;
+    return this;
+  }
+
+  int64(value: number): this {
+    this.#at += this.#at & 1;
+    putInt64(draft, this.#at, value);
+    this.#at += 2;
+    return this;
+  }
+
+  /** A `Divisor` of kernels/divisor.cuh, by Granlund and Montgomery's method. */
+  divisor(value: number): this {
+    const shift = 32 - Math.clz32(value - 1);
+    const excess = ((1 << shift) >>> 0) - value;
+    return this.int32(value)
+      .int32(Math.floor((2 ** 32 * excess) / value) + 1)
+      .int32(shift);
+  }
+
+  /** Passes over the unused end of an array. */
+  skip(nbytes: number): this {
+    this.#at += nbytes / 4;
+    return this;
+  }
+
+  finish(): Int32Array {
+    return draft.slice(0, this.#at);
+  }
+}

@@ -1,0 +1,105 @@
+// Chooses the box of indices that one block copies.
+import type { Axis, Layout } from './layout.js';
+import { tune } from './tune.js';
+
+/** Device memory is read and written in pieces of this many bytes. */
+export const SECTOR_BYTES = 32;
+
+/** A tile may be this much over its volume to take in the whole of an axis. */
+const SLACK = 1.15;
+
+/** An axis of the copy, and a tile's part of it. */
+export interface TileAxis extends Axis {
+  extent: number;
+  /** Its stride in the image, in elements. */
+  image: number;
+}
+
+export interface TileShape {
+  /** Every axis, in the destination's order. */
+  readonly byDst: readonly TileAxis[];
+  /** Those that move through the source, in its order. */
+  readonly bySrc: readonly TileAxis[];
+}
+
+/**
+ * The length, at most `most`, of equal pieces that cover `size` with little overlap. It is a round
+ * number where it can be, so that the pieces keep the alignment of the first.
+ */
+export function pieceLength(size: number, most: number, width: number): number {
+  if (size <= most) return size;
+  const power = 1 << (31 - Math.clz32(most));
+  const grain = Math.max(1, Math.min(power / 2, Math.max(power / 8, SECTOR_BYTES / width)));
+  const pieces = Math.ceil(size / (most - (most % grain)));
+  return Math.ceil(size / pieces / grain) * grain;
+}
+
+/** Follows one side's contiguous run as the tile grows. */
+class Run {
+  #next = 0;
+  #length = 1;
+
+  constructor(
+    readonly axes: readonly TileAxis[],
+    readonly side: 'dst' | 'src',
+    readonly width: number,
+  ) {}
+
+  /** The axis that would lengthen the run, if one can. */
+  open(): TileAxis | undefined {
+    for (; this.#next < this.axes.length; this.#next++) {
+      const axis = this.axes[this.#next];
+      const stride = Math.abs(this.side === 'dst' ? axis.dst : axis.src);
+      if ((stride - this.#length) * this.width >= SECTOR_BYTES) break;
+      if (axis.extent < axis.size) return axis;
+      this.#length += (axis.size - 1) * stride;
+    }
+    return undefined;
+  }
+
+  /** The run's bytes, given the axis that `open` returned. */
+  bytes(axis: TileAxis): number {
+    return axis.extent * Math.abs(this.side === 'dst' ? axis.dst : axis.src) * this.width;
+  }
+}
+
+/** Doubles the shorter of the two sides' runs until the tile holds about `volume` elements. */
+export function shapeTile({ axes, operation }: Layout, volume: number): TileShape {
+  const { dstWidth, srcWidth } = operation;
+  const byDst = axes.map(({ size, dst, src }) => ({ size, dst, src, extent: 1, image: 0 }));
+  const bySrc: TileAxis[] = [];
+  for (const axis of byDst) {
+    if (axis.src === 0) continue;
+    // An insertion sort: `Array.sort` alone would take longer than the rest of the planning.
+    let at = bySrc.length;
+    for (; at > 0 && Math.abs(bySrc[at - 1].src) > Math.abs(axis.src); at--)
+      bySrc[at] = bySrc[at - 1];
+    bySrc[at] = axis;
+  }
+
+  let held = 1;
+  const grow = (axis: TileAxis | undefined): boolean => {
+    if (axis === undefined) return false;
+    const others = held / axis.extent;
+    const whole = axis.size < 3 * axis.extent && axis.size * others <= volume * SLACK;
+    const extent = whole ? axis.size : Math.min(2 * axis.extent, Math.floor(volume / others));
+    if (extent <= axis.extent) return false;
+    axis.extent = extent;
+    held = others * extent;
+    return true;
+  };
+
+  const dstRun = new Run(byDst, 'dst', dstWidth);
+  const srcRun = new Run(bySrc, 'src', srcWidth);
+  for (let grew = true; grew; ) {
+    const dst = dstRun.open();
+    const src = srcRun.open();
+    if (dst && src && srcRun.bytes(src) * tune.dstBias < dstRun.bytes(dst))
+      grew = grow(src) || grow(dst);
+    else grew = grow(dst) || grow(src) || grow(byDst.find((axis) => axis.extent < axis.size));
+  }
+
+  const width = Math.min(dstWidth, srcWidth);
+  for (const axis of byDst) axis.extent = pieceLength(axis.size, axis.extent, width);
+  return { byDst, bySrc };
+}

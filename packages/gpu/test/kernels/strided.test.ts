@@ -1,0 +1,210 @@
+import { createCipheriv } from 'node:crypto';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { forEachElement, referenceCopy } from '../../../backend-sim/src/reference-copy.js';
+import { planStrided } from '../../src/kernels/index.js';
+import { CAST_DTYPES } from '../../src/kernels/layout.js';
+import { allocate, emulatedDevice, makePlan, runCopy } from './emulated.js';
+
+/** Seeded bytes with the top bit of every float's exponent clear: a NaN has no one right cast. */
+function noise(buffer, seed, mask) {
+  const cipher = createCipheriv('aes-128-ctr', Buffer.alloc(16, seed), Buffer.alloc(16));
+  const bytes = new Uint8Array(buffer);
+  bytes.set(cipher.update(bytes));
+  if (mask) for (let i = 0; i < bytes.length; i++) bytes[i] &= mask;
+  return bytes;
+}
+
+function check(plan, { dstPhase = 0, srcPhase = 0, ...options } = {}) {
+  const dst = allocate(plan.shape, plan.dstStrides, plan.dstWidth, dstPhase);
+  const src = allocate(plan.shape, plan.srcStrides, plan.srcWidth, srcPhase);
+  const mayBeNaN = plan.dstDType !== plan.srcDType && /float|complex/.test(plan.srcDType);
+  const actual = noise(dst.buffer, 1);
+  const expected = actual.slice();
+  referenceCopy(plan, expected, dst.offset, noise(src.buffer, 2, mayBeNaN && 0xbf), src.offset);
+  const launches = runCopy(plan, dst, src, options);
+  if (Buffer.compare(actual, expected) !== 0) {
+    expect.fail(
+      `wrong byte at ${actual.findIndex((byte, i) => byte !== expected[i]) - dst.offset}`,
+    );
+  }
+  return launches.map(({ name }) => name);
+}
+
+/** Strides that nest the dimensions in `order`, outermost first. */
+function nest(shape, order, gaps = []) {
+  const strides = [];
+  let stride = 1;
+  for (const dim of order.toReversed()) {
+    const { step = 1, pad = 0 } = gaps[dim] ?? {};
+    strides[dim] = stride * step;
+    stride *= shape[dim] * step + pad;
+  }
+  return strides;
+}
+
+function permuted(shape, order, dstDType, srcDType) {
+  return makePlan(shape, nest(shape, [...shape.keys()]), nest(shape, order), dstDType, srcDType);
+}
+
+const mostly = (usual, other) => fc.oneof({ arbitrary: fc.constant(usual), weight: 4 }, other);
+const gap = fc.record({
+  step: mostly(1, fc.integer({ min: 2, max: 5 })),
+  pad: mostly(0, fc.nat(17)),
+});
+const dimension = fc.record({
+  size: fc.oneof(
+    fc.integer({ min: 2, max: 9 }),
+    fc.integer({ min: 2, max: 300 }),
+    fc.constantFrom(4, 16, 32, 48, 64, 128, 256, 1024, 1031, 4096, 20011),
+  ),
+  rank: mostly(0, fc.nat(9)),
+  dstGap: mostly({}, gap),
+  srcGap: mostly({}, gap),
+  // Flipped, broadcast, or overlapping like a sliding window.
+  bend: mostly(1, fc.constantFrom(-1, -1, 0, 0.5)),
+});
+const dtype = fc.constantFrom(...CAST_DTYPES);
+const dtypes = fc.oneof(
+  fc.constantFrom('uint8', 'float16', 'float32', 'int64', 'complex128').map((one) => [one, one]),
+  fc
+    .tuple(dtype, dtype)
+    .filter(([dst, src]) => dst.startsWith('complex') || !src.startsWith('complex')),
+);
+const phase = fc.oneof(fc.constant(0), fc.nat(31));
+
+const copies = fc
+  .record({
+    dimensions: fc.array(dimension, { minLength: 1, maxLength: 7 }),
+    dtypes,
+    dstPhase: phase,
+    srcPhase: phase,
+    multiprocessors: fc.constantFrom(0.01, 132),
+  })
+  .map(({ dimensions, dtypes, multiprocessors, ...phases }) => {
+    let room = 60_000;
+    const kept = dimensions.filter(({ size }) => size <= room && (room /= size));
+    const [shape, inOrder] = [kept.map(({ size }) => size), [...kept.keys()]];
+    const srcOrder = inOrder.toSorted((a, b) => kept[b].rank - kept[a].rank);
+    const dstStrides = nest(
+      shape,
+      inOrder,
+      kept.map(({ dstGap }) => dstGap),
+    );
+    const srcStrides = nest(
+      shape,
+      srcOrder,
+      kept.map(({ srcGap }) => srcGap),
+    );
+    const bent = srcStrides.map((stride, i) => Math.trunc(stride * kept[i].bend));
+    return { plan: makePlan(shape, dstStrides, bent, ...dtypes), multiprocessors, ...phases };
+  });
+
+describe('random copies match the reference', () => {
+  test('in one launch', () => {
+    const property = fc.property(copies, ({ plan, multiprocessors, ...phases }) => {
+      expect(check(plan, { ...phases, device: emulatedDevice({ multiprocessors }) })).toHaveLength(
+        1,
+      );
+    });
+    fc.assert(property, { seed: 1, numRuns: 600 });
+  });
+
+  test('cut into several launches', () => {
+    const property = fc.property(copies, ({ plan, dstPhase, srcPhase }) => {
+      const maxCount = Math.ceil(plan.count / 40);
+      expect(check(plan, { dstPhase, srcPhase, maxCount }).length).toBeGreaterThan(0);
+    });
+    fc.assert(property, { seed: 2, numRuns: 100 });
+  });
+});
+
+describe.each([
+  ['a flat cast with a tail', [5003], [0], 'float32', 'float16', 'rows_cast_2_to_4'],
+  ['a swap around long rows', [3, 9, 5, 128], [0, 2, 1, 3], 'float16', 'float16', 'rows_keep_16'],
+  ['a swap around short rows', [70, 90, 4], [1, 0, 2], 'float16', 'float16', 'tile_keep_8'],
+  ['a transpose of bytes', [256, 384], [1, 0], 'uint8', 'uint8', 'tile_keep_1'],
+  ['a transpose of odd sizes', [211, 307], [1, 0], 'float32', 'float32', 'tile_keep_4'],
+  ['images to planes', [2, 3, 9216], [0, 2, 1], 'float16', 'uint8', 'tile_cast_1_to_2'],
+  ['planes to images', [2, 9216, 3], [0, 2, 1], 'uint8', 'float32', 'tile_cast_4_to_1'],
+  ['six reversed axes', Array(6).fill(6), [5, 4, 3, 2, 1, 0], 'int32', 'int32', 'tile_keep_4'],
+])('%s', (_, shape, order, dstDType, srcDType, kernel) => {
+  const plan = permuted(shape, order, dstDType, srcDType);
+
+  test(`runs as ${kernel}`, () => expect(check(plan)).toEqual([kernel]));
+
+  test('works at other alignments', () => {
+    for (const [dstPhase, srcPhase] of [
+      [1, 0],
+      [0, 3],
+      [2, 2],
+      [7, 13],
+    ])
+      check(plan, { dstPhase, srcPhase });
+  });
+});
+
+test('one element is copied', () => {
+  for (const dtype of CAST_DTYPES) check(makePlan([1], [1], [1], dtype, 'int16'), { srcPhase: 1 });
+});
+
+test('more axes than a launch can take are split over several', () => {
+  const shape = Array(19).fill(2);
+  const order = [...shape.keys()].reverse();
+  const device = emulatedDevice({ multiprocessors: 10_000 });
+  expect(check(permuted(shape, order, 'complex128'), { device })).toHaveLength(2);
+});
+
+test('one planned copy serves addresses of any alignment', () => {
+  const plan = permuted([40, 64], [0, 1], 'uint8');
+  const launch = planStrided(emulatedDevice(), plan);
+  for (const phase of [0, 1, 4, 1, 0]) {
+    const dst = allocate(plan.shape, plan.dstStrides, 1, phase);
+    const src = allocate(plan.shape, plan.srcStrides, 1);
+    const expected = noise(src.buffer, phase).subarray(src.offset, src.offset + src.span);
+    launch(dst.address, src.address, 0);
+    expect(new Uint8Array(dst.buffer, dst.offset, dst.span)).toEqual(expected);
+  }
+});
+
+describe('beyond 32 bits', () => {
+  // The pages between the elements are never touched, so they cost no memory.
+  test.each([
+    ['rows', [3, 64], [2 ** 31 + 16, 1], [-(2 ** 31) - 32, 1]],
+    ['tiles', [3, 3, 37], [2 ** 31 + 5, 41, 1], [1, -(2 ** 31) - 7, 3]],
+    ['a grid of tiles', [3, 20_000], [2 ** 31 + 1, 1], [2 ** 31 + 30_001, -1]],
+  ])('offsets of %s', (_, shape, dstStrides, srcStrides) => {
+    const plan = makePlan(shape, dstStrides, srcStrides, 'uint8');
+    const [dst, src] = [allocate(shape, dstStrides, 1), allocate(shape, srcStrides, 1)];
+    const [to, from] = [new DataView(dst.buffer), new DataView(src.buffer)];
+    const [expected, actual] = [[], []];
+    forEachElement(plan, dst.offset, src.offset, (_, at) => {
+      expected.push(1 + (expected.length % 251));
+      from.setUint8(at, expected.at(-1));
+    });
+    runCopy(plan, dst, src);
+    forEachElement(plan, dst.offset, src.offset, (at) => actual.push(to.getUint8(at)));
+    expect(actual).toEqual(expected);
+  });
+
+  test.each([
+    ['a flat cast', permuted([2 ** 33 + 5], [0], 'float16', 'uint8')],
+    ['a transpose', permuted([70_001, 90_001], [1, 0], 'uint8')],
+    ['32 reversed axes', permuted(Array(32).fill(2), [...Array(32).keys()].reverse(), 'uint8')],
+  ])('%s takes few launches', (_, plan) => {
+    const device = emulatedDevice({ run: false });
+    planStrided(device, plan)(0, 2 ** 40, 0);
+    expect(device.launches.length).toBeGreaterThan(plan.count / 2 ** 31);
+    expect(plan.count / device.launches.length).toBeGreaterThanOrEqual(2 ** 22);
+  });
+});
+
+test.each([
+  permuted([256, 1024], [1, 0], 'float32'),
+  permuted([8, 3, 50176], [0, 2, 1], 'float16', 'uint8'),
+  permuted([2 ** 20], [0], 'float16', 'uint8'),
+])('a chunk of 1 MiB gives every multiprocessor work: $shape', (plan) => {
+  const device = emulatedDevice({ multiprocessors: 132, run: false });
+  planStrided(device, plan)(0, 2 ** 40, 0);
+  expect(device.launches[0].blocks).toBeGreaterThanOrEqual(128);
+});
