@@ -1,0 +1,32 @@
+// The vendor's run-time compiler. Any thread may use it.
+#pragma once
+
+#include "driver.h"
+
+namespace gpu {
+
+using ProgramHandle = struct OpaqueProgram*;
+
+class Compiler : public Library {
+ public:
+  Function<Status(int*, int*)> getVersion{this, "getVersion"};
+  Function<const char*(Status)> getErrorName{this, "getErrorName"};
+  Function<Status(ProgramHandle*, const char*, const char*, int, const char* const*,
+                  const char* const*)>
+      createProgram{this, "createProgram"};
+  Function<Status(ProgramHandle*)> destroyProgram{this, "destroyProgram"};
+  Function<Status(ProgramHandle, int, const char* const*)> compileProgram{this, "compileProgram"};
+  Function<Status(ProgramHandle, size_t*)> getLogSize{this, "getLogSize"};
+  Function<Status(ProgramHandle, char*)> getLog{this, "getLog"};
+  Function<Status(ProgramHandle, size_t*)> getImageSize{this, "getImageSize"};
+  Function<Status(ProgramHandle, char*)> getImage{this, "getImage"};
+
+  /** Major, then minor. */
+  std::vector<int> version() const;
+  /** `headers` maps each name that may be included to its text. A failure carries the log. */
+  Image compile(const std::string& name, const std::string& source,
+                const std::map<std::string, std::string>& headers,
+                const std::vector<std::string>& options) const;
+};
+
+}  // namespace gpu

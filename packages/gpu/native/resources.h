@@ -1,0 +1,69 @@
+// What one worker holds on the devices. Destroying it drains the streams and gives everything back.
+// Streams, events and kernels are known by small integers, which V8 passes without boxing.
+#pragma once
+
+#include "event.h"
+
+namespace gpu {
+
+class Resources {
+ public:
+  using Id = std::uint32_t;
+
+  /** Every launch passes the bytes at `parameters` as the kernel's one argument. */
+  explicit Resources(void* parameters) : parameters_(parameters) {}
+  ~Resources();
+
+  // Any thread may call these four. The rest are for the worker's own thread.
+  DeviceAddress allocate(const Context* context, size_t nbytes);
+  void free(DeviceAddress address);
+  void pin(const Context* context, void* address, size_t nbytes, unsigned flags);
+  void unpin(void* address);
+
+  void write(DeviceAddress dst, const void* src, size_t nbytes, Id stream) const;
+  void read(void* dst, DeviceAddress src, size_t nbytes, Id stream) const;
+  void copy(DeviceAddress dst, DeviceAddress src, size_t nbytes, Id stream) const;
+  void copyPeer(DeviceAddress dst, const Context* dstContext, DeviceAddress src, size_t nbytes,
+                Id stream) const;
+
+  Id findKernel(const Context* context, ModuleHandle module, const std::string& name);
+  void launch(Id kernel, Id stream, unsigned blocks, unsigned threads) const;
+
+  Id createStream(const Context* context, unsigned flags);
+  void synchronizeStream(Id stream) const;
+  void wait(Id stream, Id event) const;
+
+  Id createEvent(const Context* context, unsigned flags);
+  void destroyEvent(Id event);
+  void record(Id event, Id stream) const;
+  bool query(Id event) const;
+  void synchronizeEvent(Id event) const;
+  float elapsed(Id earlier, Id later) const;
+  const std::shared_ptr<Event>& findEvent(Id event) const;
+
+ private:
+  struct Stream {
+    const Context& context;
+    StreamHandle handle;
+
+    /** For the driver calls whose last parameter is the stream. */
+    template <class Function, class... Arguments>
+    void call(Function Driver::* function, Arguments... arguments) const {
+      context.call(context.driver.*function, arguments..., handle);
+    }
+  };
+
+  const Stream& findStream(Id stream) const;
+
+  void* parameters_;
+  std::vector<Stream> streams_;
+  std::vector<KernelHandle> kernels_;
+  std::vector<std::shared_ptr<Event>> events_;
+  std::vector<Id> unusedEventIds_;
+
+  std::mutex memoryMutex_;
+  std::map<DeviceAddress, const Context*> allocations_;
+  std::map<void*, const Context*> pins_;
+};
+
+}  // namespace gpu

@@ -1,0 +1,2 @@
+export { createGpuBackend, type GpuBackend } from './backend.js';
+export type * from './vendor.js';
