@@ -1,0 +1,28 @@
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { buildLibrary, targetTriple } from '../../scripts/native.mjs';
+
+const native = fileURLToPath(new URL('native', import.meta.url));
+
+// native/copy.cc checks for these same features before it uses a build of the loops.
+const AVX2 = ['-mavx2', '-mf16c'];
+const AVX512 = [...AVX2, '-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512vbmi'];
+const instructionSets = (await targetTriple()).startsWith('x86_64')
+  ? { avx512: [...AVX512, '-mprefer-vector-width=512'], avx2: AVX2, baseline: [] }
+  : { baseline: [] };
+
+const loops = Object.entries(instructionSets).map(([name, flags]) => ({
+  name,
+  source: join(native, 'loops/tiles.cc'),
+  flags: ['-O3', '-fno-trapping-math', `-DINSTRUCTION_SET=${name}`, ...flags],
+}));
+// Without a PLT, a runtime that lacks a V8 function fails to load the addon, not to call it.
+const rest = ['addon', 'copy', 'file', 'memory', 'pool', 'session'].map((name) => ({
+  source: join(native, `${name}.cc`),
+  flags: ['-fno-plt'],
+}));
+
+await buildLibrary(fileURLToPath(new URL('build/cpu.node', import.meta.url)), {
+  units: [...loops, ...rest],
+  folders: [native],
+});

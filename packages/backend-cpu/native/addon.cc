@@ -1,0 +1,142 @@
+// The functions that src/native.ts declares. They check nothing: TypeScript already has.
+#include <napi.h>
+
+#include <stdexcept>
+#include <type_traits>
+
+#include "copy.h"
+#include "file.h"
+#include "memory.h"
+#include "pool.h"
+#include "session.h"
+#include "v8_abi.h"
+
+namespace ferry {
+namespace {
+
+// Never destroyed, because threads and buffers may still use it while the process exits.
+struct Process {
+  Pool& pool;
+  Memory memory;
+
+  Process(int threads, bool standIn, int64_t limit)
+      : pool(*new Pool(threads, standIn)), memory(pool, limit) {}
+};
+
+struct Arguments {
+  const Napi::CallbackInfo& info;
+
+  int64_t integer(int index) const { return info[index].As<Napi::Number>().Int64Value(); }
+  bool flag(int index) const { return info[index].As<Napi::Boolean>(); }
+  char* address(int index) const { return reinterpret_cast<char*>(integer(index)); }
+  Split split(int index) const { return {integer(index), integer(index + 1), integer(index + 2)}; }
+};
+
+template <class Function>
+void define(Napi::Object target, const char* name, Function function) {
+  const auto call = [function](const Napi::CallbackInfo& info) {
+    try {
+      if constexpr (std::is_void_v<std::invoke_result_t<Function, Arguments>>) {
+        function(Arguments{info});
+      } else {
+        return Napi::Value::From(info.Env(), function(Arguments{info}));
+      }
+    } catch (const Napi::Error&) {
+      throw;
+    } catch (const std::exception& error) {
+      throw Napi::Error::New(info.Env(), error.what());
+    }
+  };
+  target[name] = Napi::Function::New(target.Env(), call, name);
+}
+
+double toNumber(const void* address) { return reinterpret_cast<intptr_t>(address); }
+
+void* addressOf(Napi::Value view) { return view.As<Napi::Uint8Array>().Data(); }
+
+void defineJobs(Napi::Object host, Session* session, const double* copyNumbers) {
+  define(host, "copyNow", [=](Arguments) {
+    Copy copy;
+    decodeCopy(copyNumbers + 1, copy);
+    copyTiles(copy, 0, static_cast<int64_t>(copyNumbers[0]));
+  });
+  define(host, "startCopy", [=](Arguments args) {
+    Copy copy{};
+    decodeCopy(copyNumbers + 1, copy);
+    return session->submit(args.split(0), [copy](int64_t begin, int64_t end) {
+      copyTiles(copy, begin, end);
+      return 0;
+    });
+  });
+  define(host, "startRead", [=](Arguments args) {
+    return session->submit(args.split(3),
+                           readWork(args.integer(0), args.integer(1), args.address(2)));
+  });
+  define(host, "startWrite", [=](Arguments args) {
+    return session->submit(args.split(3),
+                           writeWork(args.integer(0), args.integer(1), args.address(2)));
+  });
+  define(host, "wait", [=](Arguments args) { return session->wait(args.integer(0)); });
+  define(host, "detach", [=](Arguments args) { session->detach(args.integer(0)); });
+  define(host, "keepAlive", [=](Arguments args) { session->keepAlive(args.flag(0)); });
+}
+
+void defineMemory(Napi::Object host, Session* session, Memory* memory) {
+  define(host, "allocate",
+         [=](Arguments args) { return toNumber(session->allocate(args.integer(0))); });
+  define(host, "free", [=](Arguments args) { session->free(args.address(0)); });
+  define(host, "usedBytes", [=](Arguments) { return memory->used(); });
+  define(host, "limit", [=](Arguments) { return memory->limit.load(); });
+  define(host, "setLimit", [=](Arguments args) { memory->limit = args.integer(0); });
+  define(host, "isResident", [](Arguments args) { return isResident(args.address(0)); });
+  define(host, "adviseHugePages",
+         [](Arguments args) { adviseHugePages(args.address(0), args.integer(1)); });
+}
+
+void defineBuffers(Napi::Object host, Session* session) {
+  define(host, "addressOf", [](Arguments args) { return toNumber(addressOf(args.info[0])); });
+  define(host, "hold", [=](Arguments args) { return session->hold(args.info[0]); });
+  define(host, "letGo", [=](Arguments args) { session->letGo(args.integer(0)); });
+  define(host, "window",
+         [=](Arguments args) { return session->window(args.address(0), args.integer(1)); });
+  define(host, "expose", [=](Arguments args) {
+    return session->expose(args.address(0), args.integer(1), args.integer(2), args.integer(3));
+  });
+}
+
+void defineWatcher(Napi::Object host, Session* session) {
+  define(host, "newWatch", [=](Arguments) { return session->newId(); });
+  define(host, "watch",
+         [=](Arguments args) { return session->watch(args.info[0].As<Napi::Object>()); });
+  define(host, "unwatch", [=](Arguments args) { session->unwatch(args.integer(0)); });
+  define(host, "sweep", [=](Arguments) { return session->sweep(); });
+  define(host, "collectGarbage",
+         [](Arguments) { v8::Isolate::GetCurrent()->LowMemoryNotification(); });
+}
+
+Napi::Object open(Arguments args) {
+  static Process& process = *new Process(args.integer(0), args.flag(1), args.integer(2));
+  const Napi::Env env = args.info.Env();
+  auto* session = new Session(process.pool, process.memory, args.info[3].As<Napi::Function>());
+  auto copyNumbers = Napi::Float64Array::New(env, sizeof(Copy) / sizeof(int));
+
+  auto host = Napi::Object::New(env);
+  host["threads"] = process.pool.threads();
+  host["instructionSets"] = countInstructionSets();
+  host["copyNumbers"] = copyNumbers;
+  defineJobs(host, session, copyNumbers.Data());
+  defineMemory(host, session, &process.memory);
+  defineBuffers(host, session);
+  defineWatcher(host, session);
+  return host;
+}
+
+}  // namespace
+}  // namespace ferry
+
+static Napi::Object initialize(Napi::Env, Napi::Object exports) {
+  ferry::define(exports, "open", ferry::open);
+  return exports;
+}
+
+NODE_API_MODULE(cpu, initialize)

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+#include "pool.h"
+
+namespace ferry {
+
+// The error of a read that met the end of the file. All others are values of errno.
+constexpr int kEndOfFile = -1;
+
+// The units of this work are bytes, counted from `position` and from the address.
+Work readWork(int fd, int64_t position, char* dst);
+Work writeWork(int fd, int64_t position, const char* src);
+
+}  // namespace ferry

@@ -1,0 +1,134 @@
+// Converts one number. Nothing here branches in a way that the compiler cannot vectorise.
+#pragma once
+
+#include "simd.h"
+
+namespace ferry {
+namespace {
+
+enum class Bool : uint8_t {};
+enum class Float16 : uint16_t {};
+enum class BFloat16 : uint16_t {};
+enum class Float8E4M3 : uint8_t {};
+enum class Float8E5M2 : uint8_t {};
+// A float32 rounded to odd. Rounding that to a narrower float gives the same as rounding once.
+enum class OddFloat32 : uint32_t {};
+
+template <class T>
+struct Complex {
+  using Part = T;
+};
+
+constexpr int32_t kFloatInfinity = 0x7f800000;
+constexpr int32_t kFloatMagnitude = 0x7fffffff;
+
+// Shifts right, rounding to nearest even.
+template <int Shift>
+ALWAYS_INLINE uint32_t roundShift(uint32_t bits) {
+  return (bits + ((1 << (Shift - 1)) - 1) + ((bits >> Shift) & 1)) >> Shift;
+}
+
+// A float with a narrower exponent than float32's.
+template <int ExponentBits, int MantissaBits, bool HasInfinity>
+struct MiniFloat {
+  static constexpr int kSignBit = ExponentBits + MantissaBits;
+  static constexpr int kShift = 23 - MantissaBits;
+  static constexpr int kRebias = 127 - ((1 << (ExponentBits - 1)) - 1);
+  static constexpr int32_t kNaN = (1 << kSignBit) - 1;
+  static constexpr int32_t kLargest = HasInfinity ? kNaN >> MantissaBits << MantissaBits : kNaN - 1;
+  // The float32 whose last place is worth one subnormal step: adding to it counts in those steps.
+  static constexpr int32_t kStepCounter = (kRebias + kShift + 1) << 23;
+
+  static ALWAYS_INLINE uint32_t encode(float value) {
+    const int32_t magnitude = bitCast<int32_t>(value) & kFloatMagnitude;
+    const int32_t normal = roundShift<kShift>(magnitude) - (kRebias << MantissaBits);
+    const float steps = bitCast<float>(magnitude) + bitCast<float>(kStepCounter);
+    const int32_t subnormal = bitCast<int32_t>(steps) - kStepCounter;
+    const int32_t number = magnitude < (kRebias + 1) << 23 ? subnormal : min(normal, kLargest);
+    const uint32_t sign = bitCast<uint32_t>(value) >> 31 << kSignBit;
+    return sign | (magnitude > kFloatInfinity ? kNaN : number);
+  }
+
+  static ALWAYS_INLINE float decode(uint32_t bits) {
+    const int32_t magnitude = bits & kNaN;
+    const int32_t normal = (magnitude << kShift) + (kRebias << 23);
+    const float subnormal = bitCast<float>(kStepCounter + magnitude) - bitCast<float>(kStepCounter);
+    const int32_t number = magnitude < 1 << MantissaBits ? bitCast<int32_t>(subnormal) : normal;
+    const int32_t special = magnitude >= (HasInfinity ? kLargest : kNaN) ? kFloatInfinity : 0;
+    return bitCast<float>(bits >> kSignBit << 31 | number | special);
+  }
+};
+
+template <class T>
+struct Codec;
+template <>
+struct Codec<Float16> : MiniFloat<5, 10, true> {};
+template <>
+struct Codec<Float8E4M3> : MiniFloat<4, 3, false> {};
+template <>
+struct Codec<Float8E5M2> : MiniFloat<5, 2, true> {};
+template <>
+struct Codec<BFloat16> {
+  static ALWAYS_INLINE uint32_t encode(float value) {
+    return value != value ? 0x7fc0 : roundShift<16>(bitCast<uint32_t>(value));
+  }
+  static ALWAYS_INLINE float decode(uint32_t bits) { return bitCast<float>(bits << 16); }
+};
+
+template <class T, class... Candidates>
+constexpr bool isOneOf = (std::is_same_v<T, Candidates> || ...);
+template <class T>
+constexpr bool isNarrowFloat = isOneOf<T, Float16, BFloat16, Float8E4M3, Float8E5M2>;
+template <class T>
+constexpr bool isComplex = isOneOf<T, Complex<float>, Complex<double>>;
+
+template <class From>
+ALWAYS_INLINE uint32_t roundToOdd(From value) {
+  if constexpr (isOneOf<From, int64_t, uint64_t>) {
+    // Beyond 2^53, folds the bits that a double would round away into the lowest that it keeps.
+    const bool isExact = value < From{1} << 53 && (value >= 0 || int64_t(value) > -(1LL << 53));
+    const From folded = (value | ((value & 0x7ff) + 0x7ff)) & ~From{0x7ff};
+    return roundToOdd(static_cast<double>(isExact ? value : folded));
+  } else {
+    const double exact = value;
+    const float nearest = static_cast<float>(exact);
+    const double excess = __builtin_fabs(nearest) - __builtin_fabs(exact);
+    return (bitCast<uint32_t>(nearest) - (excess > 0)) | (__builtin_fabs(excess) > 0);
+  }
+}
+
+template <class To, class From>
+ALWAYS_INLINE To saturate(From value) {
+  constexpr To kHighest = static_cast<Bits<sizeof(To)>>(-1) >> std::is_signed_v<To>;
+  constexpr From kLowest = std::is_signed_v<To> ? -From(kHighest) - 1 : 0;
+  const From bounded = value == value ? max(value, kLowest) : 0;
+  if constexpr (sizeof(To) < 4) {
+    return static_cast<int32_t>(min<From>(bounded, kHighest));
+  } else {
+    const bool fits = bounded < From(kHighest);
+    const To truncated = static_cast<To>(fits ? bounded : 0);
+    return fits ? truncated : kHighest;
+  }
+}
+
+template <class To, class From>
+ALWAYS_INLINE To convert(From value) {
+  if constexpr (std::is_same_v<From, Bool>) {
+    return convert<To>(min<uint8_t>(static_cast<uint8_t>(value), 1));
+  } else if constexpr (isNarrowFloat<From>) {
+    return Codec<From>::decode(static_cast<uint32_t>(value));
+  } else if constexpr (isNarrowFloat<To>) {
+    return static_cast<To>(static_cast<Bits<sizeof(To)>>(Codec<To>::encode(bitCast<float>(value))));
+  } else if constexpr (std::is_same_v<To, Bool>) {
+    return static_cast<Bool>(value != 0);
+  } else if constexpr (std::is_same_v<To, OddFloat32>) {
+    return static_cast<OddFloat32>(roundToOdd(value));
+  } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
+    return saturate<To>(value);
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+}  // namespace
+}  // namespace ferry

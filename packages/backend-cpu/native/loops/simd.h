@@ -1,0 +1,123 @@
+// Note [One source, several instruction sets]
+// This folder is compiled once for each instruction set. The linker keeps a single copy of any
+// inline function or template that two builds share, and it might keep the AVX-512 one. So all of
+// it is in an unnamed namespace, and it calls no inline function of the standard library.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+namespace ferry {
+namespace {
+
+constexpr int64_t kLine = 64;
+#if defined(__AVX512F__)
+constexpr int kVectorBytes = 64;
+#elif defined(__AVX2__)
+constexpr int kVectorBytes = 32;
+#else
+constexpr int kVectorBytes = 16;
+#endif
+
+template <class T, int Bytes>
+struct VectorOf {
+  typedef T Type __attribute__((vector_size(Bytes)));
+};
+template <class T, int Bytes>
+using Vector = typename VectorOf<T, Bytes>::Type;
+
+// A type that holds `Bytes` bytes in one register.
+template <int Bytes>
+using Bits = std::conditional_t<
+    Bytes == 1, uint8_t,
+    std::conditional_t<
+        Bytes == 2, uint16_t,
+        std::conditional_t<Bytes == 4, uint32_t,
+                           std::conditional_t<Bytes == 8, uint64_t, Vector<uint8_t, Bytes>>>>>;
+
+template <int Value>
+using Constant = std::integral_constant<int, Value>;
+
+// Calls `function` with `value` as a constant, if it is one of `Values`.
+template <int... Values, class Function>
+ALWAYS_INLINE bool withConstant(int64_t value, Function function) {
+  return ((value == Values && (function(Constant<Values>{}), true)) || ...);
+}
+
+template <class T>
+ALWAYS_INLINE T min(T a, T b) {
+  return a < b ? a : b;
+}
+
+template <class T>
+ALWAYS_INLINE T max(T a, T b) {
+  return a > b ? a : b;
+}
+
+template <class T>
+ALWAYS_INLINE T load(const void* address) {
+  T value;
+  memcpy(&value, address, sizeof value);
+  return value;
+}
+
+template <class T>
+ALWAYS_INLINE void store(void* address, T value) {
+  memcpy(address, &value, sizeof value);
+}
+
+template <class To, class From>
+ALWAYS_INLINE To bitCast(From value) {
+  static_assert(sizeof(To) == sizeof(From));
+  return load<To>(&value);
+}
+
+// Takes an offset, because the address may lie outside the tensor.
+ALWAYS_INLINE void prefetch(const char* base, int64_t offset) {
+  __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<intptr_t>(base) + offset), 0, 2);
+}
+
+ALWAYS_INLINE int64_t bytesToLineStart(const char* address) {
+  return -reinterpret_cast<uintptr_t>(address) % kLine;
+}
+
+// Writes a whole cache line without first reading it, and without keeping it in the cache.
+ALWAYS_INLINE void streamLine(char* dst, const char* src) {
+  for (int i = 0; i < kLine; i += kVectorBytes) {
+#if defined(__AVX512F__)
+    _mm512_stream_si512(reinterpret_cast<__m512i*>(dst + i), load<__m512i>(src + i));
+#elif defined(__AVX2__)
+    _mm256_stream_si256(reinterpret_cast<__m256i*>(dst + i), load<__m256i>(src + i));
+#elif defined(__x86_64__)
+    _mm_stream_si128(reinterpret_cast<__m128i*>(dst + i), load<__m128i>(src + i));
+#else
+    // Arm cores notice whole-line writes by themselves.
+    memcpy(dst + i, src + i, kVectorBytes);
+#endif
+  }
+}
+
+// Streamed lines are not ordered with other stores, such as the one that reports a piece done.
+ALWAYS_INLINE void finishStreaming() {
+#ifdef __x86_64__
+  _mm_sfence();
+#endif
+}
+
+void streamBytes(char* dst, const char* src, int64_t nbytes) {
+  int64_t done = min(bytesToLineStart(dst), nbytes);
+  if (done > 0) memcpy(dst, src, done);
+  for (; done + kLine <= nbytes; done += kLine) streamLine(dst + done, src + done);
+  if (done < nbytes) memcpy(dst + done, src + done, nbytes - done);
+}
+
+}  // namespace
+}  // namespace ferry

@@ -1,0 +1,209 @@
+// Runs a copy tile by tile: pack, convert, unpack. src/tiling.ts explains the scheme.
+#include "../copy.h"
+#include "blocks.h"
+#include "casts.h"
+#include "cells.h"
+#include "transpose.h"
+
+namespace ferry {
+namespace {
+
+// Numbers converted at a time: few, so that reading, converting and writing overlap.
+constexpr int64_t kCastChunk = 256;
+constexpr int64_t kWidestElement = 16;
+// Shorter rows are converted a tile at a time, and written as cells.
+constexpr int64_t kLongRowBytes = 128;
+
+struct Scratch {
+  alignas(kLine) char packed[kMaxTileBytes + kLine];
+  alignas(kLine) char converted[kMaxTileBytes];
+  alignas(kLine) char halfway[kCastChunk * sizeof(double)];
+  alignas(kLine) char outgoing[kCastChunk * kWidestElement];
+  Offsets rows;
+  Offsets columns;
+};
+
+class Tiles {
+ public:
+  Tiles(const Copy& copy, Scratch& scratch)
+      : copy_(copy),
+        scratch_(scratch),
+        firstCast_(Casts::kLoops[copy.conversion.from][copy.conversion.via]),
+        lastCast_(Casts::kLoops[copy.conversion.via][copy.conversion.to]),
+        rows_(copy, copy.rows, &scratch.rows, 0),
+        columns_(copy, copy.columns, needsColumnOffsets(copy) ? &scratch.columns : nullptr,
+                 kSpareOffsets) {}
+
+  void run(int64_t begin, int64_t end) {
+    int64_t column = 0, row = 0, outer = 0;
+    if (begin > 0) {
+      const int64_t across = blockCount(copy_.columns), down = blockCount(copy_.rows);
+      column = begin % across * copy_.columns.block;
+      row = begin / across % down * copy_.rows.block;
+      outer = begin / across / down;
+    }
+    Odometer position(copy_, copy_.outer, outer);
+    for (int64_t tile = begin; tile < end; tile++) {
+      rows_.moveTo(row);
+      columns_.moveTo(column);
+      copyTile(copy_.dst + (position.dst + rows_.dst + columns_.dst),
+               copy_.src + (position.src + rows_.src + columns_.src));
+      if ((column += copy_.columns.block) < copy_.columns.size) continue;
+      column = 0;
+      if ((row += copy_.rows.block) < copy_.rows.size) continue;
+      row = 0;
+      position.advance(0);
+    }
+    if (copy_.streaming) finishStreaming();
+  }
+
+ private:
+  static int64_t blockCount(const Axis& axis) { return (axis.size + axis.block - 1) / axis.block; }
+
+  static bool needsColumnOffsets(const Copy& copy) {
+    return copy.unpack == Unpack::kScatter ||
+           (copy.pack != Pack::kNone && copy.pack != Pack::kStrided &&
+            copy.pack != Pack::kDeinterleave);
+  }
+
+  int64_t rowLength() const { return columns_.count * copy_.cell; }
+
+  void copyTile(char* dst, const char* src) {
+    if (copy_.pack == Pack::kNone) {
+      for (int64_t row = 0; row < rows_.count; row++) {
+        writeRow(dst + scratch_.rows.dst[row], src + scratch_.rows.src[row]);
+      }
+    } else if (packsInPlace()) {
+      pack(dst, src);
+    } else {
+      pack(scratch_.packed, src);
+      unpack(dst, scratch_.packed);
+    }
+  }
+
+  bool packsInPlace() const {
+    const bool spills = copy_.pack == Pack::kTranspose && rowLength() * copy_.srcWidth < kLaneBytes;
+    return copy_.unpack == Unpack::kDense && !lastCast_ && !copy_.streaming && !spills;
+  }
+
+  void pack(char* tile, const char* src) const {
+    const int64_t cellBytes = copy_.cell * copy_.srcWidth;
+    const Side columns{scratch_.columns.src, columns_.count, cellBytes};
+    const Side rows{scratch_.rows.src, rows_.count, columns_.count * cellBytes};
+    switch (copy_.pack) {
+      case Pack::kNone:
+        return;
+      case Pack::kStrided:
+        return gatherStrided(tile, src, rows, columns.count, copy_.dims[0].srcStride, cellBytes);
+      case Pack::kAcross:
+        return gather(tile, src, rows, columns, cellBytes, 0);
+      case Pack::kDown:
+        return gather(tile, src, columns, rows, cellBytes, 4);
+      case Pack::kDeinterleave:
+        return deinterleave(tile, src, columns, rows.count);
+      case Pack::kInterleave:
+      case Pack::kTranspose:
+        for (int64_t row = 0; row < rows.count; row += copy_.rowRun) {
+          packRun(tile + row * rows.pitch, src + rows.offsets[row], columns,
+                  min(copy_.rowRun, rows.count - row));
+        }
+    }
+  }
+
+  // Packs rows that follow each other in the source.
+  void packRun(char* tile, const char* src, Side columns, int64_t rows) const {
+    if (copy_.pack == Pack::kInterleave) return interleave(tile, src, columns, rows);
+    if (rows * columns.pitch >= kLaneBytes) {
+      return transpose(tile, src, columns, rows, kLine / columns.pitch);
+    }
+    const Side down{scratch_.rows.src, rows, columns.count * columns.pitch};
+    gather(tile, src, down, columns, columns.pitch, 0);
+  }
+
+  void unpack(char* dst, const char* tile) {
+    const int64_t count = rows_.count * rowLength();
+    const int64_t rowBytes = rowLength() * copy_.dstWidth;
+    if (copy_.unpack == Unpack::kDense) return writeRun(dst, tile, count);
+    if (copy_.unpack == Unpack::kStrided ||
+        (copy_.unpack == Unpack::kRows && rowBytes >= kLongRowBytes)) {
+      for (int64_t row = 0; row < rows_.count; row++) {
+        writeRow(dst + scratch_.rows.dst[row], tile + row * rowLength() * copy_.srcWidth);
+      }
+      return;
+    }
+    tile = converted(tile, count);
+    const Side rows{scratch_.rows.dst, rows_.count, rowBytes};
+    if (copy_.unpack == Unpack::kRows) {
+      const int64_t origin = 0;
+      return scatter(dst, tile, {&origin, 1, 0}, rows, rowBytes);
+    }
+    const int64_t cellBytes = copy_.cell * copy_.dstWidth;
+    const Side columns{scratch_.columns.dst, columns_.count, cellBytes};
+    if (columns.count >= min<int64_t>(rows.count, 8)) {
+      scatter(dst, tile, rows, columns, cellBytes);
+    } else {
+      scatter(dst, tile, columns, rows, cellBytes);
+    }
+  }
+
+  void writeRow(char* dst, const char* row) {
+    if (copy_.unpack != Unpack::kStrided) return writeRun(dst, row, rowLength());
+    scatterStrided(dst, converted(row, columns_.count), columns_.count, copy_.dims[0].dstStride,
+                   copy_.dstWidth);
+  }
+
+  void writeRun(char* dst, const char* src, int64_t count) {
+    const int64_t width = copy_.dstWidth;
+    if (!copy_.streaming) return convertRun(dst, src, count);
+    if (!lastCast_) return streamBytes(dst, src, count * width);
+    // The first chunk ends where a cache line does, and so all the others do.
+    const int64_t head = bytesToLineStart(dst) >> __builtin_ctzll(width);
+    int64_t chunk = head > 0 ? head + kCastChunk - kLine : kCastChunk;
+    for (int64_t done = 0; done < count; done += chunk, chunk = kCastChunk) {
+      chunk = min(chunk, count - done);
+      const char* in = src + done * copy_.srcWidth;
+      convertRun(scratch_.outgoing, in, chunk);
+      streamBytes(dst + done * width, scratch_.outgoing, chunk * width);
+    }
+  }
+
+  const char* converted(const char* src, int64_t count) {
+    if (!lastCast_) return src;
+    convertRun(scratch_.converted, src, count);
+    return scratch_.converted;
+  }
+
+  void convertRun(char* dst, const char* src, int64_t count) {
+    if (!lastCast_) {
+      memcpy(dst, src, count * copy_.dstWidth);
+    } else if (!firstCast_) {
+      lastCast_(dst, src, count);
+    } else {
+      for (int64_t done = 0; done < count; done += kCastChunk) {
+        const int64_t chunk = min(kCastChunk, count - done);
+        firstCast_(scratch_.halfway, src + done * copy_.srcWidth, chunk);
+        lastCast_(dst + done * copy_.dstWidth, scratch_.halfway, chunk);
+      }
+    }
+  }
+
+  const Copy& copy_;
+  Scratch& scratch_;
+  // Null where the conversion has no such step.
+  const CastLoop firstCast_;
+  const CastLoop lastCast_;
+  Block rows_;
+  Block columns_;
+};
+
+}  // namespace
+
+namespace INSTRUCTION_SET {
+
+void copyTiles(const Copy& copy, void* scratch, int64_t begin, int64_t end) {
+  static_assert(sizeof(Scratch) <= kScratchBytes);
+  Tiles(copy, *static_cast<Scratch*>(scratch)).run(begin, end);
+}
+
+}  // namespace INSTRUCTION_SET
+}  // namespace ferry

@@ -1,0 +1,121 @@
+import type { CopyPlan, HostCopy, HostJob } from '@tensorferry/core';
+import { type Conversion, conversionFor, NO_CONVERSION } from './conversion.js';
+import type { Jobs } from './jobs.js';
+import { BYTES_PER_NS, grainFor, HUGE_PAGE, isFresh, MiB } from './pieces.js';
+import { type Dim, Pack, sizeOf, type Tiling, tileByRows, tileCopy, Unpack } from './tiling.js';
+
+/** Handing shorter work to other threads would take about as long as doing it. */
+const INLINE_NS = 40_000;
+/** A copy that moves this much leaves little in the cache, so its writes go straight to memory. */
+const STREAMING_BYTES = 24 * MiB;
+/** For a loop that moves one cell at a time. */
+const CELL_NS = 0.4;
+
+const BYTES = { dstWidth: 1, srcWidth: 1 };
+
+/** A copy that is ready to run between any two addresses. */
+interface Program {
+  readonly tiling: Tiling;
+  readonly conversion: Conversion;
+  readonly dstWidth: number;
+  readonly srcWidth: number;
+  readonly count: number;
+  readonly tiles: number;
+  /** Roughly how long one core would take. */
+  readonly ns: number;
+}
+
+export class Copier {
+  readonly #jobs: Jobs;
+  readonly #instructionSet: number;
+
+  constructor(jobs: Jobs, instructionSet: number) {
+    this.#jobs = jobs;
+    this.#instructionSet = instructionSet;
+  }
+
+  plan(plan: CopyPlan): HostCopy {
+    const program = toProgram(plan, tileCopy(plan), conversionFor(plan.srcDType, plan.dstDType));
+    return (dst, src) => this.#run(program, dst, src, false);
+  }
+
+  copyBytes(dst: number, src: number, nbytes: number, staging: boolean): HostJob {
+    if (nbytes === 0) return undefined;
+    const tiling = tileByRows(BYTES, { size: nbytes, dst: 1, src: 1 }, []);
+    const program = toProgram({ dstWidth: 1, srcWidth: 1, count: nbytes }, tiling, NO_CONVERSION);
+    return this.#run(program, dst, src, staging);
+  }
+
+  #run(program: Program, dst: number, src: number, staging: boolean): HostJob {
+    const { native } = this.#jobs;
+    const { tiles, ns, count, dstWidth, srcWidth } = program;
+    if (ns < INLINE_NS) {
+      this.#describe(program, dst, src, false);
+      native.copyNow();
+      return undefined;
+    }
+    const dstBytes = count * dstWidth;
+    const fresh = isFresh(native, dst, dstBytes);
+    // A device reads memory faster than other cores' caches. A page just cleared is in the cache.
+    const streaming = staging || (!fresh && dstBytes + count * srcWidth >= STREAMING_BYTES);
+    this.#describe(program, dst, src, streaming);
+    if (!fresh) return this.#jobs.track(native.startCopy(tiles, grainFor(native, tiles, ns), 0));
+
+    const { columnBlock, rowBlock, cell } = program.tiling;
+    const tileBytes = columnBlock * rowBlock * cell * dstWidth;
+    const shift = Math.floor((dst % HUGE_PAGE) / tileBytes);
+    return this.#jobs.track(native.startCopy(tiles, Math.ceil(HUGE_PAGE / tileBytes), shift));
+  }
+
+  /** Writes the numbers that native/copy.cc reads. */
+  #describe(program: Program, dst: number, src: number, streaming: boolean): void {
+    const { tiling, conversion } = program;
+    const numbers = this.#jobs.native.copyNumbers;
+    numbers[0] = program.tiles;
+    numbers[1] = dst + tiling.dstStart;
+    numbers[2] = src + tiling.srcStart;
+    numbers[3] = this.#instructionSet;
+    numbers[4] = streaming ? 1 : 0;
+    numbers[5] = conversion.from;
+    numbers[6] = conversion.via;
+    numbers[7] = conversion.to;
+    numbers[8] = program.dstWidth;
+    numbers[9] = program.srcWidth;
+    numbers[10] = tiling.pack;
+    numbers[11] = tiling.unpack;
+    numbers[12] = tiling.cell;
+    numbers[13] = tiling.rowRun;
+    const rowsAt = writeAxis(numbers, 14, tiling.columns, tiling.columnBlock);
+    const outerAt = writeAxis(numbers, rowsAt, tiling.rows, tiling.rowBlock);
+    writeAxis(numbers, outerAt, tiling.outer, 1);
+  }
+}
+
+function toProgram(
+  { dstWidth, srcWidth, count }: Pick<CopyPlan, 'dstWidth' | 'srcWidth' | 'count'>,
+  tiling: Tiling,
+  conversion: Conversion,
+): Program {
+  const tiles =
+    Math.ceil(sizeOf(tiling.columns) / tiling.columnBlock) *
+    Math.ceil(sizeOf(tiling.rows) / tiling.rowBlock) *
+    sizeOf(tiling.outer);
+  const { pack, unpack, cell } = tiling;
+  const packsCells = pack === Pack.strided || pack === Pack.across || pack === Pack.down;
+  const unpacksCells = unpack === Unpack.strided || unpack === Unpack.scatter;
+  const layoutNs = packsCells || unpacksCells ? CELL_NS / cell : 0;
+  const ns = count * Math.max((dstWidth + srcWidth) / BYTES_PER_NS, layoutNs + conversion.ns);
+  return { tiling, conversion, dstWidth, srcWidth, count, tiles, ns };
+}
+
+function writeAxis(numbers: Float64Array, start: number, dims: readonly Dim[], block: number) {
+  let at = start;
+  numbers[at++] = dims.length;
+  numbers[at++] = block;
+  for (const dim of dims) {
+    numbers[at++] = dim.size;
+    numbers[at++] = dim.dst;
+    numbers[at++] = dim.src;
+  }
+  return at;
+}

@@ -1,0 +1,53 @@
+import { getSystemErrorMap } from 'node:util';
+import type { Pending } from '@tensorferry/core';
+import { backendError } from './errors.js';
+import type { Jobs } from './jobs.js';
+import { grainFor, HUGE_PAGE, isFresh, MiB } from './pieces.js';
+
+const END_OF_FILE = -1;
+/** From the page cache, on one core. */
+const READ_BYTES_PER_NS = 10;
+/** File systems let one thread write a file at a time, so more pieces would only queue. */
+const WRITE_PIECE = 8 * MiB;
+
+const NOTHING_TO_DO: Pending = { wait() {}, promise: () => Promise.resolve() };
+
+export function readFile(
+  jobs: Jobs,
+  fd: number,
+  position: number,
+  dst: number,
+  nbytes: number,
+): Pending {
+  if (nbytes === 0) return NOTHING_TO_DO;
+  const { native } = jobs;
+  const fresh = isFresh(native, dst, nbytes);
+  const grain = fresh ? HUGE_PAGE : grainFor(native, nbytes, nbytes / READ_BYTES_PER_NS);
+  const id = native.startRead(fd, position, dst, nbytes, grain, fresh ? dst % HUGE_PAGE : 0);
+  return jobs.track(id, (status) =>
+    status === END_OF_FILE
+      ? backendError(
+          'BAD_FILE',
+          `read: the file ends before byte ${position + nbytes}; it is cut short or was changed`,
+        )
+      : systemError(status, 'read'),
+  );
+}
+
+export function writeFile(
+  jobs: Jobs,
+  fd: number,
+  position: number,
+  src: number,
+  nbytes: number,
+): Pending {
+  if (nbytes === 0) return NOTHING_TO_DO;
+  const id = jobs.native.startWrite(fd, position, src, nbytes, WRITE_PIECE, 0);
+  return jobs.track(id, (status) => systemError(status, 'write'));
+}
+
+/** Has the form of the errors of `node:fs`. */
+function systemError(errno: number, syscall: string): NodeJS.ErrnoException {
+  const [code, text] = getSystemErrorMap().get(-errno) ?? ['UNKNOWN', `system error ${errno}`];
+  return Object.assign(new Error(`${code}: ${text}, ${syscall}`), { errno: -errno, code, syscall });
+}

@@ -1,0 +1,32 @@
+import { cpus } from 'node:os';
+import type { Host, HostBackend } from '@tensorferry/core';
+import { Copier } from './copy.js';
+import { readFile, writeFile } from './files.js';
+import { Jobs } from './jobs.js';
+import { Memory } from './memory.js';
+import { openNative } from './native.js';
+import { INSTRUCTION_SETS, readSettings } from './settings.js';
+
+export const cpuBackend: HostBackend = { type: 'cpu', apiVersion: 1, createHost };
+
+function createHost(): Host {
+  const settings = readSettings();
+  const native = openNative(settings, (ids) => jobs.onDone(ids));
+  const jobs: Jobs = new Jobs(native);
+  const instructionSet = Math.min(settings.highestInstructionSet, native.instructionSets - 1);
+  const copier = new Copier(jobs, instructionSet);
+  const { watch, unwatch, sweep, collectGarbage } = native;
+  return {
+    memory: new Memory(native),
+    watcher: { watch, unwatch, sweep, collectGarbage },
+    planCopy: (plan) => copier.plan(plan),
+    copyBytes: (dst, src, nbytes, staging) => copier.copyBytes(dst, src, nbytes, staging),
+    readFile: (fd, position, dst, nbytes) => readFile(jobs, fd, position, dst, nbytes),
+    writeFile: (fd, position, src, nbytes) => writeFile(jobs, fd, position, src, nbytes),
+    describe() {
+      const model = cpus()[0]?.model.trim() || process.arch;
+      const threads = native.threads === 1 ? '1 thread' : `${native.threads} threads`;
+      return { devices: [`${model}, ${INSTRUCTION_SETS[instructionSet]}, ${threads}`], notes: [] };
+    },
+  };
+}

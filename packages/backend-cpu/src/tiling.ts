@@ -1,0 +1,249 @@
+// Chooses the loops and the blocking for a copy.
+//
+// A copy's dimensions are dealt to three axes. Columns are those that lie closest together in the
+// destination, rows usually those closest in the source, and the rest are outer. A tile is a block
+// of rows by a block of columns, so it reads and writes whole cache lines whatever the layouts.
+// It is *packed* from the source into a dense buffer that stays in the cache, converted there, and
+// *unpacked* into the destination. Each loop therefore handles a layout or a cast, never both.
+import type { CopyPlan } from '@tensorferry/core';
+import { KiB } from './pieces.js';
+
+/** How a tile is read. In the order of native/copy.h. */
+export const Pack = {
+  /** Rows are dense, and used where they lie. */
+  none: 0,
+  /** Row by row, along one dimension. */
+  strided: 1,
+  /** Cell by cell, a row at a time. */
+  across: 2,
+  /** Cell by cell, a column at a time. */
+  down: 3,
+  /** Columns are dense for `rowRun` rows. */
+  transpose: 4,
+  /** The same, for two to four columns. */
+  interleave: 5,
+  /** Two to four rows that together are dense. */
+  deinterleave: 6,
+} as const;
+
+/** How a tile is written. In the order of native/copy.h. */
+export const Unpack = {
+  /** The whole tile is dense. */
+  dense: 0,
+  /** Each row is dense. */
+  rows: 1,
+  /** Row by row, along one dimension. */
+  strided: 2,
+  /** Cell by cell. */
+  scatter: 3,
+} as const;
+
+/** Strides are in bytes. */
+export interface Dim {
+  readonly size: number;
+  readonly dst: number;
+  readonly src: number;
+}
+
+export interface Tiling {
+  readonly pack: (typeof Pack)[keyof typeof Pack];
+  readonly unpack: (typeof Unpack)[keyof typeof Unpack];
+  /** Elements in a cell: a short run that is dense on both sides, and moves as one. */
+  readonly cell: number;
+  readonly rowRun: number;
+  /** Each axis lists its dimensions innermost first. */
+  readonly columns: readonly Dim[];
+  readonly rows: readonly Dim[];
+  readonly outer: readonly Dim[];
+  readonly columnBlock: number;
+  readonly rowBlock: number;
+  /** Bytes from the addresses of index [0, 0, ...] to where the loops start. */
+  readonly dstStart: number;
+  readonly srcStart: number;
+}
+
+export type Widths = Pick<CopyPlan, 'dstWidth' | 'srcWidth'>;
+
+const NO_DIMS: readonly Dim[] = [];
+const LINE = 64;
+const LANE = 16;
+/** The most cells along a side of a tile whose offsets the loops look up: native/copy.h. */
+const MAX_BLOCK = 2048;
+/** Up to this many elements, a better loop would save less than choosing it costs. */
+const FEW_ELEMENTS = 256;
+/** Dense runs this long are copied one by one; shorter ones become cells. */
+const LONG_RUN_BYTES = 512;
+/** A strided dimension this long is worth a loop of its own. */
+const LONG_ROW = 48;
+/** A tile that is read in order stays in the first-level cache. */
+const ROW_TILE_BYTES = 8 * KiB;
+/** A tile that is turned is larger, so that both sides have long runs. */
+const TURNED_TILE_BYTES = 64 * KiB;
+const DST_RUN_BYTES = 256;
+
+export function tileCopy(plan: CopyPlan): Tiling {
+  const { shape, dstStrides, srcStrides, dstWidth, srcWidth } = plan;
+  const dimAt = (index: number): Dim => ({
+    size: shape[index] as number,
+    dst: (dstStrides[index] as number) * dstWidth,
+    src: (srcStrides[index] as number) * srcWidth,
+  });
+  const inner = dimAt(shape.length - 1);
+  const rest: Dim[] = [];
+  for (let index = shape.length - 2; index >= 0; index--) rest.push(dimAt(index));
+
+  if (rest.length === 0 || plan.count <= FEW_ELEMENTS) return tileByRows(plan, inner, rest);
+  if (inner.dst === dstWidth && inner.src === srcWidth) {
+    const isLong = inner.size * Math.min(dstWidth, srcWidth) >= LONG_RUN_BYTES;
+    return isLong ? tileByRows(plan, inner, rest) : tileByCells(plan, inner.size, rest);
+  }
+  const readsInOrder = rest.every(({ src }) => src === 0 || Math.abs(src) >= Math.abs(inner.src));
+  return readsInOrder && inner.size >= LONG_ROW
+    ? tileByRows(plan, inner, rest)
+    : tileByCells(plan, 1, [inner, ...rest]);
+}
+
+/** Follows the destination's order, with its innermost dimension as the columns. */
+export function tileByRows(widths: Widths, inner: Dim, rest: readonly Dim[]): Tiling {
+  const { dstWidth, srcWidth } = widths;
+  const capacity = ROW_TILE_BYTES / Math.max(dstWidth, srcWidth);
+  const columnBlock = Math.min(inner.size, capacity);
+  const rowBlock = Math.min(sizeOf(rest), Math.floor(capacity / columnBlock), MAX_BLOCK);
+  const isDense = rowBlock === 1 || areDense(rest, 'dst', inner.size * dstWidth);
+  return {
+    pack: inner.src === srcWidth ? Pack.none : Pack.strided,
+    unpack: inner.dst !== dstWidth ? Unpack.strided : isDense ? Unpack.dense : Unpack.rows,
+    cell: 1,
+    rowRun: 1,
+    columns: [inner],
+    rows: rest,
+    outer: NO_DIMS,
+    columnBlock,
+    rowBlock,
+    dstStart: 0,
+    srcStart: 0,
+  };
+}
+
+/** `dims` are in the destination's order. */
+function tileByCells(widths: Widths, cell: number, dims: readonly Dim[]): Tiling {
+  const dstCell = cell * widths.dstWidth;
+  const srcCell = cell * widths.srcWidth;
+  const cellBytes = Math.max(dstCell, srcCell);
+  const dealt = dealDims(dims, dstCell, srcCell);
+  const { columns, outer } = dealt;
+  // Rows may run either way, so they run forwards through the source.
+  const backwards = dealt.rows.filter((dim) => dim.src < 0);
+  const rows = dealt.rows.map((dim) =>
+    dim.src < 0 ? { size: dim.size, dst: -dim.dst, src: -dim.src } : dim,
+  );
+
+  const columnCount = sizeOf(columns);
+  const rowCount = sizeOf(rows);
+  const rowRun = sizeOf(densePrefix(rows, 'src', srcCell));
+  const pack = choosePack(columns, rowCount, rowRun, srcCell);
+
+  const isTurned = Math.min(columnCount * dstCell, rowCount * srcCell) > LINE;
+  const capacity = Math.floor((isTurned ? TURNED_TILE_BYTES : ROW_TILE_BYTES) / cellBytes);
+  const rowStep = rowsKeptTogether(pack, rowCount, rowRun);
+  const wanted = Math.max(DST_RUN_BYTES / dstCell, Math.sqrt(capacity) / 2, capacity / rowCount);
+  const columnBlock = blockOf(columnCount, Math.min(wanted, capacity / rowStep), dstCell);
+  const rowSteps = Math.floor(blockOf(rowCount, capacity / columnBlock, srcCell) / rowStep);
+  const rowBlock = Math.max(rowSteps, 1) * rowStep;
+
+  const isDense =
+    rowBlock === 1 || (columnBlock === columnCount && areDense(rows, 'dst', columnCount * dstCell));
+  const denseUnpack = isDense ? Unpack.dense : Unpack.rows;
+  return {
+    pack,
+    unpack: areDense(columns, 'dst', dstCell) ? denseUnpack : Unpack.scatter,
+    cell,
+    rowRun,
+    columns,
+    rows,
+    outer,
+    columnBlock,
+    rowBlock,
+    dstStart: backwards.reduce((sum, dim) => sum + (dim.size - 1) * dim.dst, 0),
+    srcStart: backwards.reduce((sum, dim) => sum + (dim.size - 1) * dim.src, 0),
+  };
+}
+
+/** Grows the columns in the destination's order and the rows in the source's, shorter side first. */
+function dealDims(dims: readonly Dim[], dstCell: number, srcCell: number) {
+  const distance = (dim: Dim) => Math.abs(dim.src) || Number.MAX_VALUE;
+  const bySource = dims.toSorted((a, b) => distance(a) - distance(b));
+  const columns = dims.slice(0, 1);
+  const rows: Dim[] = [];
+  const isFree = (dim: Dim) => !columns.includes(dim) && !rows.includes(dim);
+  for (;;) {
+    const columnBytes = sizeOf(columns) * dstCell;
+    const rowBytes = sizeOf(rows) * srcCell;
+    const column = dims[columns.length];
+    const row = bySource.find(isFree);
+    // A side that already fills cache lines takes only dimensions that keep it dense.
+    const takesColumn =
+      column !== undefined &&
+      isFree(column) &&
+      (column.dst === columnBytes ? columnBytes < 4 * KiB : columnBytes < LINE) &&
+      (column !== row || (rows.length > 0 && columnBytes < rowBytes) || column.size <= 16);
+    const tileBytes = sizeOf(rows) * sizeOf(columns) * Math.max(dstCell, srcCell);
+    const takesRow =
+      row !== undefined &&
+      (Math.abs(row.src) === rowBytes
+        ? rowBytes < 4 * KiB
+        : rowBytes < LINE || (tileBytes < ROW_TILE_BYTES / 2 && sizeOf(rows) <= MAX_BLOCK / 8));
+    if (takesColumn && !(takesRow && (rows.length === 0 || rowBytes < columnBytes))) {
+      columns.push(column);
+    } else if (takesRow) {
+      rows.push(row);
+    } else {
+      return { columns, rows, outer: dims.filter(isFree) };
+    }
+  }
+}
+
+function choosePack(columns: Dim[], rowCount: number, rowRun: number, srcCell: number) {
+  const columnCount = sizeOf(columns);
+  if (srcCell <= 8 && LANE % srcCell === 0) {
+    const isFewRows = rowRun === rowCount && rowCount >= 2 && rowCount <= 4;
+    if (isFewRows && areDense(columns, 'src', rowCount * srcCell)) return Pack.deinterleave;
+    if (columnCount <= 4 && rowRun >= LINE) return Pack.interleave;
+    if (rowRun * srcCell >= LANE) return Pack.transpose;
+  }
+  return rowCount >= 8 || rowCount > columnCount ? Pack.down : Pack.across;
+}
+
+/** The loops for dense columns need a tile to hold whole runs, unless there is only one. */
+function rowsKeptTogether(pack: Tiling['pack'], rowCount: number, rowRun: number): number {
+  if (pack === Pack.deinterleave) return rowCount;
+  return (pack === Pack.transpose || pack === Pack.interleave) && rowRun < rowCount ? rowRun : 1;
+}
+
+/** A block of about `wanted` cells: the whole axis if that is close, else whole cache lines. */
+function blockOf(count: number, wanted: number, cellBytes: number): number {
+  if (count <= Math.min(1.5 * wanted, MAX_BLOCK)) return count;
+  const perLine = LINE / Math.min(cellBytes & -cellBytes, LINE);
+  const step = perLine <= wanted ? perLine : 1;
+  return Math.min(Math.max(Math.floor(wanted / step), 1) * step, MAX_BLOCK);
+}
+
+export function sizeOf(dims: readonly Dim[]): number {
+  let size = 1;
+  for (const dim of dims) size *= dim.size;
+  return size;
+}
+
+/** The leading dimensions that step through one side with no gaps, `unit` bytes at a time. */
+function densePrefix(dims: readonly Dim[], side: 'dst' | 'src', unit: number): readonly Dim[] {
+  let stride = unit;
+  for (const [index, dim] of dims.entries()) {
+    if (dim[side] !== stride) return dims.slice(0, index);
+    stride *= dim.size;
+  }
+  return dims;
+}
+
+function areDense(dims: readonly Dim[], side: 'dst' | 'src', unit: number): boolean {
+  return densePrefix(dims, side, unit).length === dims.length;
+}
