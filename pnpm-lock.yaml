@@ -46,6 +46,10 @@ importers:
         version: 4.6.7
 
   packages/backend-cpu:
+    dependencies:
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
     devDependencies:
       '@tensorferry/core':
         specifier: workspace:*
@@ -110,6 +114,10 @@ importers:
         version: link:../core
 
   packages/gpu:
+    dependencies:
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
     devDependencies:
       '@tensorferry/core':
         specifier: workspace:*

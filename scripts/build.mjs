@@ -1,37 +1,24 @@
 // Builds every package, and then the root package, which holds a copy of all that it needs.
-// Nothing is printed to stdout, which `npm pack --json` owns.
-import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { copyFile, mkdir, readdir, rename } from 'node:fs/promises';
+import { constants, copyFile, readdir, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { bundle } from './bundle.mjs';
 import { copyDeclarations, emitDeclarations } from './declarations.mjs';
-import { packageFolders, readManifest, root } from './workspace.mjs';
+import { noticesFor } from './notices.mjs';
+import { packageFolders, readManifest, root, runNode } from './workspace.mjs';
 
 const INTERMEDIATE = /\.(o|stamp|partial)$/;
 
-for (const folder of packageFolders) await buildNative(folder);
+const nativeFolders = packageFolders.filter((folder) => existsSync(join(folder, 'build.mjs')));
+for (const folder of nativeFolders) buildNative(folder);
 emitDeclarations();
 for (const folder of packageFolders) await buildPackage(folder);
 await buildRoot();
+await gatherNativeOutputs();
 
-async function buildNative(folder) {
-  const script = join(folder, 'build.mjs');
-  if (!existsSync(script)) return;
+function buildNative(folder) {
   console.error(`Building the native code of ${basename(folder)}`);
-  execFileSync(process.execPath, [script], { stdio: ['ignore', process.stderr, process.stderr] });
-  await shareWithRoot(join(folder, 'build'));
-}
-
-async function shareWithRoot(outputs) {
-  await mkdir(join(root, 'build'), { recursive: true });
-  for (const entry of await readdir(outputs, { withFileTypes: true })) {
-    if (!entry.isFile() || INTERMEDIATE.test(entry.name)) continue;
-    // Renamed into place, since writing over an addon would crash a process that has it loaded.
-    const copy = join(root, 'build', entry.name);
-    await copyFile(join(outputs, entry.name), `${copy}.partial`);
-    await rename(`${copy}.partial`, copy);
-  }
+  runNode(join(folder, 'build.mjs'));
 }
 
 async function buildPackage(folder) {
@@ -46,6 +33,24 @@ async function buildPackage(folder) {
 async function buildRoot() {
   const entries = ['index', 'sim', 'plugin'].map((name) => join(root, `src/${name}.ts`));
   const dir = join(root, 'dist');
-  await bundle({ input: [...entries, join(root, 'packages/cli/src/bin.ts')], dir });
+  const bundled = await bundle({ input: [...entries, join(root, 'packages/cli/src/bin.ts')], dir });
+  await writeFile(join(dir, 'NOTICES.md'), noticesFor(bundled));
   copyDeclarations({ entries, base: root, dir: join(dir, 'types'), external: [] });
+}
+
+/** Makes the files directly in build/ the same as those in the packages' own build folders. */
+async function gatherNativeOutputs() {
+  const build = join(root, 'build');
+  // Removed and not overwritten, which would crash a process that has an addon loaded.
+  for (const name of await outputsIn(build)) await rm(join(build, name));
+  for (const own of nativeFolders.map((folder) => join(folder, 'build'))) {
+    for (const name of await outputsIn(own)) {
+      await copyFile(join(own, name), join(build, name), constants.COPYFILE_EXCL);
+    }
+  }
+}
+
+async function outputsIn(folder) {
+  const files = (await readdir(folder, { withFileTypes: true })).filter((entry) => entry.isFile());
+  return files.map(({ name }) => name).filter((name) => !INTERMEDIATE.test(name));
 }

@@ -5,9 +5,10 @@ import { root } from './workspace.mjs';
 /**
  * Bundles TypeScript into a flat folder of ES modules for Node 20. The packages named in `external`
  * stay imports. Flat, so that `../build/FILE` means from every chunk what it meant in src/.
+ * Returns the files that went in.
  */
 export async function bundle({ input, dir, external = [] }) {
-  await build({
+  const { output } = await build({
     input,
     cwd: root,
     platform: 'node',
@@ -18,4 +19,5 @@ export async function bundle({ input, dir, external = [] }) {
     onLog: (level, log, report) => report(log.code === 'UNRESOLVED_IMPORT' ? 'error' : level, log),
     output: { dir, format: 'esm', cleanDir: true },
   });
+  return output.flatMap((chunk) => chunk.moduleIds ?? []);
 }

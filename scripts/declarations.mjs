@@ -1,9 +1,8 @@
 // Emits the type declarations once, and gives each package the files that its entries reach.
-import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, relative } from 'node:path';
-import { readManifest, root } from './workspace.mjs';
+import { readManifest, root, runNode } from './workspace.mjs';
 
 const EMITTED = join(root, 'build/types');
 const SPECIFIER = /(?<=(?:\bfrom |^import |\bimport\()['"])[^'"\s]+(?=['"])/gm;
@@ -14,9 +13,7 @@ export function emitDeclarations() {
   const typescript = dirname(createRequire(import.meta.url).resolve('typescript/package.json'));
   const tsc = join(typescript, readManifest(typescript).bin.tsc);
   rmSync(EMITTED, { recursive: true, force: true });
-  execFileSync(process.execPath, [tsc, '--project', join(root, 'tsconfig.build.json')], {
-    stdio: ['ignore', process.stderr, process.stderr],
-  });
+  runNode(tsc, '--project', join(root, 'tsconfig.build.json'));
 }
 
 /**
