@@ -71,7 +71,12 @@ const compiler: CompilerTable = {
     return folders.flatMap((folder) => majors.map((major) => join(folder, `libnvrtc.so.${major}`)));
   },
   symbols: COMPILER_SYMBOLS,
-  options: (architecture) => ['--std=c++17', `--gpu-architecture=${architecture}`],
+  options: (architecture) => [
+    '--std=c++17',
+    // nvcc infers this for the kernels' generic lambdas, and NVRTC does not.
+    '--device-as-default-execution-space',
+    `--gpu-architecture=${architecture}`,
+  ],
   cure:
     'Install NVRTC (cuda-nvrtc, part of the CUDA toolkit) or name its library in ' +
     'TENSORFERRY_NVRTC_LIBRARY; or install tensorferry from source with nvcc on the PATH.',

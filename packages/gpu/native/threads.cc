@@ -16,6 +16,9 @@ constexpr auto kSpinTime = 400us;
 constexpr int kQuietTimePerNap = 16;
 constexpr std::chrono::steady_clock::duration kLongestNap = 1ms;
 
+// A query takes locks in the driver that the JavaScript thread needs for its own calls.
+constexpr auto kPollGap = 5us;
+
 }  // namespace
 
 void JobThreads::run(std::function<void()> job) {
@@ -97,7 +100,8 @@ void EventPoller::poll() {
     }
     waits.erase(std::remove_if(waits.begin(), waits.end(), std::mem_fn(&Wait::settle)),
                 waits.end());
-    std::this_thread::yield();
+    const auto nextPoll = Clock::now() + kPollGap;
+    while (!waits.empty() && Clock::now() < nextPoll) std::this_thread::yield();
   }
 }
 

@@ -1,0 +1,82 @@
+// Against the real headers and NVRTC. None of this needs a GPU.
+import { spawnSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { describe, expect, test } from 'vitest';
+import { CU, STICKY_ERRORS } from '../src/constants.js';
+import { COMPILER_SYMBOLS, DRIVER_SYMBOLS } from '../src/symbols.js';
+import { freshMachine, kernelSource } from './fresh-machine.js';
+import { findInToolkit } from './toolkit.js';
+
+const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
+
+/** What the compiler says against these lines. */
+function complaints(header, lines) {
+  const folders = [dirname(header), path('.'), path('../native'), path('../../gpu/native')];
+  const includes = [header, 'compiler.h', 'prototypes.h'].map((name) => `#include "${name}"`);
+  // This makes cuda.h declare each exported symbol, where it would map names to their newest form.
+  const input = ['#define __CUDA_API_VERSION_INTERNAL', ...includes, ...lines].join('\n');
+  const args = ['-std=c++17', '-fsyntax-only', '-w', ...folders.map((f) => `-I${f}`), '-xc++', '-'];
+  const { error, stderr } = spawnSync(process.env.CXX ?? 'c++', args, { input, encoding: 'utf8' });
+  if (error) throw error;
+  return stderr;
+}
+
+const prototypeChecks = (library, symbols) =>
+  Object.entries(symbols).map(
+    ([key, name]) => `CHECK_PROTOTYPE(gpu::${library}::${key}, ${name});`,
+  );
+
+function needHeader(name, skip) {
+  const header = findInToolkit(`include/${name}`);
+  skip(!header, `${name} is neither under CUDA_HOME nor beside nvcc`);
+  return header;
+}
+
+describe('the real headers agree with', () => {
+  test("the driver's prototypes", ({ skip }) => {
+    const header = needHeader('cuda.h', skip);
+    expect(complaints(header, prototypeChecks('Driver', DRIVER_SYMBOLS))).toBe('');
+    const older = prototypeChecks('Driver', { allocate: 'cuMemAlloc' });
+    expect(complaints(header, older)).toContain('cuMemAlloc does not match');
+  });
+
+  test("the driver's constants", ({ skip }) => {
+    const constants = { ...CU, ...STICKY_ERRORS, CUDA_ERROR_NOT_READY: 'gpu::kNotReady' };
+    const checks = Object.entries(constants).map(([name, n]) => `static_assert(${name} == ${n});`);
+    expect(complaints(needHeader('cuda.h', skip), checks)).toBe('');
+  });
+
+  test("NVRTC's prototypes", ({ skip }) => {
+    const checks = prototypeChecks('Compiler', COMPILER_SYMBOLS);
+    expect(complaints(needHeader('nvrtc.h', skip), checks)).toBe('');
+  });
+});
+
+describe('the real NVRTC', () => {
+  function machineWithNvrtc(capability, skip) {
+    const names = ['lib64', 'lib'].flatMap((lib) => [13, 12].map((n) => `${lib}/libnvrtc.so.${n}`));
+    const library = findInToolkit(...names);
+    skip(!library, 'libnvrtc is neither under CUDA_HOME nor beside nvcc');
+    const variables = { TENSORFERRY_NVRTC_LIBRARY: library };
+    return freshMachine({ images: null, capability, variables });
+  }
+
+  test('compiles every unit to machine code', async ({ skip }) => {
+    const { backend, folder } = machineWithNvrtc(90, skip);
+    await backend.prepare(0);
+    expect(backend.describe().notes[1]).toMatch(/^Kernels for sm_90: compiled .* by NVRTC 1\d\.\d/);
+    const cache = join(folder, 'tensorferry/kernels');
+    const images = readdirSync(cache).map((name) => readFileSync(join(cache, name), 'latin1'));
+    for (const unit of Object.keys(kernelSource().units)) {
+      expect(images.filter((image) => image.includes(`.text.${unit}_`))).toHaveLength(1);
+    }
+  });
+
+  test('says so when it does not know the GPU', async ({ skip }) => {
+    const { backend } = machineWithNvrtc(990, skip);
+    await backend.prepare(0);
+    expect(backend.describe().notes[1]).toMatch(/^No kernels .*INVALID_OPTION\s.*gpu-architecture/);
+  });
+});
