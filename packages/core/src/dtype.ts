@@ -1,3 +1,5 @@
+import { FerryError, invalid, show } from './errors.js';
+
 /** The typed array that holds each dtype. 16- and 8-bit floats are held as their bits. */
 const ARRAYS = {
   bool: Uint8Array,
@@ -24,3 +26,76 @@ const ARRAYS = {
 };
 
 export type DType = keyof typeof ARRAYS;
+export type TypedArrayOf<D extends DType> = (typeof ARRAYS)[D]['prototype'];
+export type TypedArray = TypedArrayOf<DType>;
+
+export const DTYPES = Object.freeze(Object.keys(ARRAYS)) as readonly DType[];
+
+/** Moved, saved and bitcast, but never cast. */
+const OPAQUE: ReadonlySet<DType> = new Set([
+  'float8_e4m3fnuz',
+  'float8_e5m2fnuz',
+  'float8_e8m0fnu',
+  'float4_e2m1fn_x2',
+]);
+
+export const isComplex = (dtype: DType): boolean => dtype === 'complex64' || dtype === 'complex128';
+export const isFloat = (dtype: DType): boolean => dtype.includes('float');
+export const isOpaque = (dtype: DType): boolean => OPAQUE.has(dtype);
+
+const WIDTHS = new Map<unknown, number>(
+  DTYPES.map((dtype) => [dtype, ARRAYS[dtype].BYTES_PER_ELEMENT * (isComplex(dtype) ? 2 : 1)]),
+);
+
+export const isDType = (value: unknown): value is DType => WIDTHS.has(value);
+
+/** Bytes in one element. */
+export const dtypeWidth = (dtype: DType): number => WIDTHS.get(dtype) as number;
+
+export function checkDType(operation: string, value: unknown): DType {
+  if (isDType(value)) return value;
+  throw invalid(operation, `unknown dtype ${show(value)}; use one of ${DTYPES.join(', ')}`);
+}
+
+export function checkCast(operation: string, from: DType, to: DType): void {
+  if (from === to) return;
+  const refuse = (cure: string) =>
+    new FerryError('UNSUPPORTED', `${operation}: cannot cast ${from} to ${to}; ${cure}`);
+  if (isOpaque(from) || isOpaque(to)) throw refuse("use bitcast('uint8') to work on the bits");
+  if (isComplex(from) && !isComplex(to)) throw refuse('bitcast to a float dtype to see both parts');
+}
+
+export function typedArrayOver<D extends DType>(
+  dtype: D,
+  buffer: ArrayBufferLike,
+  byteOffset: number,
+  nbytes: number,
+): TypedArrayOf<D> {
+  const type = ARRAYS[dtype];
+  return new type(buffer as ArrayBuffer, byteOffset, nbytes / type.BYTES_PER_ELEMENT);
+}
+
+/** Keyed by tag rather than class, so that arrays from another realm are known too. */
+const BY_ARRAY_TAG = new Map<unknown, DType>([
+  ['Int8Array', 'int8'],
+  ['Int16Array', 'int16'],
+  ['Int32Array', 'int32'],
+  ['BigInt64Array', 'int64'],
+  ['Uint16Array', 'uint16'],
+  ['Uint32Array', 'uint32'],
+  ['BigUint64Array', 'uint64'],
+  ['Float16Array', 'float16'],
+  ['Float32Array', 'float32'],
+  ['Float64Array', 'float64'],
+]);
+
+/** The dtype of a typed array's elements. Anything else is bytes. */
+export const dtypeOfArray = (source: ArrayBufferView | ArrayBufferLike): DType =>
+  BY_ARRAY_TAG.get((source as TypedArray)[Symbol.toStringTag]) ?? 'uint8';
+
+/** `dtypeOfArray`, for the type checker. */
+export type DTypeOfArray<A> = A extends { [Symbol.toStringTag]: `${infer Name}Array` }
+  ? Lowercase<Name extends `Big${infer Rest}` ? Rest : Name> extends infer D extends DType
+    ? D
+    : 'uint8'
+  : 'uint8';

@@ -2,4 +2,39 @@ export type * from './contract/backend.js';
 export type * from './contract/errors.js';
 export type * from './contract/host.js';
 export type * from './contract/plan.js';
-export type { DType } from './dtype.js';
+export { type FileEntry, type FileOptions, readInto, writeFrom } from './copy/files.js';
+export { checkDType, DTYPES, type DType, dtypeWidth, isFloat, type TypedArrayOf } from './dtype.js';
+export { FerryError } from './errors.js';
+export { MAX_DIMS } from './layout/layout.js';
+export type { MemoryFormat } from './layout/memory-format.js';
+export { emptyCache, type MemoryStats, memoryStats, setMemoryLimit } from './memory/manage.js';
+export { type LiveAllocation, memorySnapshot, recordAllocations } from './memory/snapshot.js';
+export { createEvent, Event } from './order/events.js';
+export {
+  createStream,
+  currentStream,
+  Stream,
+  synchronize,
+  synchronizeAsync,
+  withStream,
+} from './order/streams.js';
+export { Device, type DeviceLike } from './runtime/device.js';
+export { currentDevice, device, devices, withDevice } from './runtime/devices.js';
+export { registerBackend } from './runtime/registry.js';
+export { type BackendReport, backendReports } from './runtime/report.js';
+export type { AsyncOptions, ToOptions } from './tensor/convert.js';
+export { emptyAll, type TensorSpec } from './tensor/empty-all.js';
+export {
+  type EmptyOptions,
+  empty,
+  type FromBufferOptions,
+  fromBuffer,
+  full,
+  type TensorOptions,
+  tensor,
+  zeros,
+} from './tensor/factories.js';
+export { scope, unscoped } from './tensor/scope.js';
+export { Storage } from './tensor/storage.js';
+export { type ResizeOptions, Tensor } from './tensor/tensor.js';
+export type { Complex, Nested, Scalar, ValueOf } from './tensor/values.js';

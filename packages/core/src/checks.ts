@@ -1,0 +1,35 @@
+// Checks on the per-operation path, where a schema would cost more than the operation.
+import { invalid, show } from './errors.js';
+
+export function checkInteger(operation: string, name: string, value: number): number {
+  if (Number.isSafeInteger(value)) return value;
+  throw invalid(operation, `${name} must be an integer within 2^53 - 1, not ${show(value)}`);
+}
+
+export function checkCount(operation: string, name: string, value: number): number {
+  if (Number.isSafeInteger(value) && value >= 0) return value;
+  throw invalid(operation, `${name} must be an integer from 0 to 2^53 - 1, not ${show(value)}`);
+}
+
+/** A misspelt option would otherwise be ignored, and give a result that the caller did not ask for. */
+export function checkOptions(operation: string, options: object, known: readonly string[]): void {
+  if (typeof options !== 'object' || options === null) {
+    throw invalid(operation, `expected options { ${known.join(', ')} }, not ${show(options)}`);
+  }
+  for (const key in options) {
+    if (!known.includes(key)) {
+      throw invalid(operation, `unknown option ${show(key)}; use ${known.join(', ')}`);
+    }
+  }
+}
+
+export function checkSignal(operation: string, signal: AbortSignal | undefined): void {
+  if (signal !== undefined && typeof signal?.throwIfAborted !== 'function') {
+    throw invalid(operation, `signal must be an AbortSignal, not ${show(signal)}`);
+  }
+  signal?.throwIfAborted();
+}
+
+export function checkFunction(operation: string, value: unknown): void {
+  if (typeof value !== 'function') throw invalid(operation, `${show(value)} is not a function`);
+}

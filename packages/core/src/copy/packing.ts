@@ -1,0 +1,103 @@
+// A copy that cannot be done in one step goes by way of a wire: a run of bytes with no gaps. The
+// source packs its elements onto the wire, and the destination unpacks them.
+import { type DType, dtypeWidth } from '../dtype.js';
+import { innermostFirst, packedStrides } from '../layout/layout.js';
+import { Plan } from './plan.js';
+
+/** What the wire looks like. */
+export interface Packing {
+  readonly dtype: DType;
+  /** The side whose memory order it has. */
+  readonly order: 'src' | 'dst';
+  /** Whether it spells out the repeats of a broadcast, which are otherwise left to the destination. */
+  readonly expanded: boolean;
+}
+
+/** The two halves of the copy of one box of elements. */
+export interface Box {
+  readonly pack: Plan;
+  readonly unpack: Plan;
+  /** On the wire. */
+  readonly nbytes: number;
+}
+
+/** A box, and the bytes from the whole plan's index 0 to its own. */
+export interface Piece {
+  readonly box: Box;
+  readonly dstOffset: number;
+  readonly srcOffset: number;
+}
+
+export const likeSource = (plan: Plan): Packing => ({
+  dtype: plan.srcDType,
+  order: 'src',
+  expanded: false,
+});
+
+export const likeDestination = (plan: Plan): Packing => ({
+  dtype: plan.dstDType,
+  order: 'dst',
+  expanded: true,
+});
+
+export const fewestBytes = (plan: Plan, order: Packing['order']): Packing => ({
+  dtype: plan.dstWidth < plan.srcWidth ? plan.dstDType : plan.srcDType,
+  order,
+  expanded: false,
+});
+
+/** A plan cut into boxes that each fit a wire. All are alike, but for a last one in each row. */
+export class Cut {
+  readonly boxes: readonly Box[];
+  readonly #plan: Plan;
+  /** The dimension that is cut into steps, then those outside it, which are taken one by one. */
+  readonly #outer: readonly number[];
+  readonly #step: number;
+
+  constructor(plan: Plan, packing: Packing, maxBytes: number) {
+    const order = innermostFirst(
+      packing.order === 'src' ? plan.srcStrides : plan.dstStrides,
+    ).filter((dim) => packing.expanded || plan.srcStrides[dim] !== 0);
+    let room = Math.floor(maxBytes / dtypeWidth(packing.dtype));
+    let inner = 0;
+    for (; inner < order.length && plan.shape[order[inner]] <= room; inner++) {
+      room = Math.floor(room / plan.shape[order[inner]]);
+    }
+    const [cutDim, ...outside] = order.slice(inner);
+    const shapeWith = (length: number) =>
+      plan.shape.map((size, dim) => (dim === cutDim ? length : outside.includes(dim) ? 1 : size));
+    const rest = cutDim === undefined ? 0 : plan.shape[cutDim] % room;
+    this.boxes = (rest > 0 ? [room, rest] : [room]).map((length) =>
+      boxOf(plan, shapeWith(length), order, packing.dtype),
+    );
+    this.#plan = plan;
+    this.#outer = order.slice(inner);
+    this.#step = room;
+  }
+
+  *pieces(depth = this.#outer.length - 1, dstOffset = 0, srcOffset = 0): Iterable<Piece> {
+    if (depth < 0) {
+      yield { box: this.boxes[0], dstOffset, srcOffset };
+      return;
+    }
+    const { shape, dstStrides, srcStrides, dstWidth, srcWidth } = this.#plan;
+    const dim = this.#outer[depth];
+    for (let index = 0; index < shape[dim]; index += depth === 0 ? this.#step : 1) {
+      const dst = dstOffset + index * dstStrides[dim] * dstWidth;
+      const src = srcOffset + index * srcStrides[dim] * srcWidth;
+      if (depth > 0) yield* this.pieces(depth - 1, dst, src);
+      else {
+        const box = this.boxes[index + this.#step > shape[dim] ? 1 : 0];
+        yield { box, dstOffset: dst, srcOffset: src };
+      }
+    }
+  }
+}
+
+/** The wire's strides are never negative, so neither half has a shift. */
+function boxOf(plan: Plan, shape: number[], order: readonly number[], dtype: DType): Box {
+  const wire = { strides: packedStrides(shape, order), dtype };
+  const distinct = shape.map((size, dim) => (wire.strides[dim] === 0 ? 1 : size));
+  const pack = new Plan(distinct, wire, plan.src);
+  return { pack, unpack: new Plan(shape, plan.dst, wire), nbytes: pack.count * pack.dstWidth };
+}

@@ -1,0 +1,89 @@
+// Keeps several chunks moving at once: while one end fills a slot, the other empties an earlier one.
+import type { Pending } from '../contract/host.js';
+import { breathe, type Steps, settled, Task } from '../order/task.js';
+import { type Ring, SLOTS, type Tenant } from './ring.js';
+
+export interface Chunk {
+  /** Where to lease a slot, if the chunk needs one. Both steps are given its address. */
+  readonly ring: Ring | undefined;
+  send(slot: number): Pending | undefined;
+  receive(slot: number): Pending | undefined;
+  /** The transfer may end before this is received: only a slot is in use, and that is guarded. */
+  readonly detached: boolean;
+  readonly onDone: (() => void) | undefined;
+}
+
+/** How many chunks are being sent besides the oldest. The rest of the ring is being received. */
+const SEND_AHEAD = 3;
+
+class Flight implements Tenant {
+  readonly chunk: Chunk;
+  /** Ends once the chunk has its slot and its sending has begun. */
+  readonly launched: Task;
+  #slot = 0;
+  #sending: Pending | undefined;
+  #handedOver: Task | undefined;
+  #receiving: Pending | undefined;
+  #cancelled = false;
+
+  constructor(chunk: Chunk) {
+    this.chunk = chunk;
+    this.launched = new Task(this.#launch());
+  }
+
+  /** Ends once the chunk is sent and its receiving has begun. */
+  handOver(): Task {
+    this.#handedOver ??= new Task(this.#passOn());
+    return this.#handedOver;
+  }
+
+  *land(): Steps {
+    if (!this.chunk.detached) yield this.#receiving;
+    this.chunk.onDone?.();
+  }
+
+  cancel(): void {
+    this.#cancelled = true;
+  }
+
+  *vacate(): Steps {
+    yield* settled(this.handOver());
+    yield* settled(this.#receiving);
+  }
+
+  *#launch(): Steps {
+    if (this.chunk.ring) this.#slot = yield* this.chunk.ring.lease(this);
+    if (!this.#cancelled) this.#sending = this.chunk.send(this.#slot);
+  }
+
+  *#passOn(): Steps {
+    yield this.launched;
+    yield this.#sending;
+    if (!this.#cancelled) this.#receiving = this.chunk.receive(this.#slot);
+  }
+}
+
+/** However it ends, no chunk still uses the ends' host memory or files by then. */
+export function* runPipeline(chunks: Iterable<Chunk>, checkAbort: () => void): Steps {
+  const flights: Flight[] = [];
+  let handedOver = 0;
+  function* advance(sending: number, inAll: number): Steps {
+    while (flights.length - handedOver > sending) yield flights[handedOver++].handOver();
+    for (; flights.length > inAll; flights.shift(), handedOver--) yield* flights[0].land();
+  }
+  try {
+    let index = 0;
+    for (const chunk of chunks) {
+      checkAbort();
+      const flight = new Flight(chunk);
+      flights.push(flight);
+      yield flight.launched;
+      yield* advance(SEND_AHEAD, SLOTS - 1);
+      yield breathe(index++);
+    }
+    yield* advance(0, 0);
+  } finally {
+    for (const flight of flights) flight.cancel();
+    for (const flight of flights) yield* flight.vacate();
+  }
+}

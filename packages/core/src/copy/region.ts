@@ -1,0 +1,96 @@
+import { checkCast, type DType, dtypeWidth } from '../dtype.js';
+import { FerryError, invalid } from '../errors.js';
+import type { Layout } from '../layout/layout.js';
+import { overlapsItself } from '../layout/self-overlap.js';
+import { broadcastStrides } from '../layout/views.js';
+import { Damage } from '../memory/damage.js';
+import type { Memory } from '../memory/memory.js';
+import { type Context, laneOf } from '../runtime/context.js';
+import { CPU, META } from '../runtime/device.js';
+import { DeviceEnd, HostEnd } from './ends.js';
+import { Plan } from './plan.js';
+
+/** A tensor as it was when an operation was called, with its bounds checked. */
+export interface Region {
+  readonly memory: Memory;
+  readonly layout: Layout;
+  readonly dtype: DType;
+}
+
+/** Checks a copy and plans it. Undefined means that there is nothing to move. */
+export function planCopy(operation: string, dst: Region, src: Region): Plan | undefined {
+  const plan = planLayouts(operation, dst, src);
+  if (dst.memory.device === META) return undefined;
+  checkHasData(operation, src.memory);
+  return plan;
+}
+
+export function planLayouts(
+  operation: string,
+  dst: Omit<Region, 'memory'>,
+  src: Omit<Region, 'memory'>,
+): Plan | undefined {
+  const { layout } = dst;
+  const last = layout.lastSourceId === src.layout.id ? layout.lastPlan : undefined;
+  if (last?.dstDType === dst.dtype && last.srcDType === src.dtype) return last;
+
+  const strides = broadcastStrides(operation, src.layout, layout.shape);
+  checkCast(operation, src.dtype, dst.dtype);
+  if (layout.numel === 0) return undefined;
+  const plan = new Plan(
+    layout.shape,
+    { strides: layout.strides, dtype: dst.dtype },
+    { strides, dtype: src.dtype },
+  );
+  if (!layout.rowMajor && plan.count > 1 && overlapsItself(plan.shape, plan.dstStrides)) {
+    throw invalid(
+      operation,
+      `the destination (${layout}) names some elements more than once; write to a view that does not`,
+    );
+  }
+  layout.lastSourceId = src.layout.id;
+  layout.lastPlan = plan;
+  return plan;
+}
+
+export function checkHasData(operation: string, memory: Memory): void {
+  if (memory.device !== META) return;
+  throw new FerryError(
+    'NO_DATA',
+    `${operation}: cannot copy out of a meta tensor, which has no data; load it onto a real device`,
+  );
+}
+
+/** An end whose origin is `offset` bytes into the memory. */
+export const endAt = (memory: Memory, offset: number, context: Context): HostEnd | DeviceEnd =>
+  memory.device === CPU
+    ? new HostEnd(memory, offset)
+    : new DeviceEnd(memory, offset, laneOf(context, memory.device));
+
+export const dstEnd = ({ memory, layout }: Region, plan: Plan, context: Context) =>
+  endAt(memory, layout.offset * plan.dstWidth + plan.dstShift, context);
+
+export const srcEnd = ({ memory, layout }: Region, plan: Plan, context: Context) =>
+  endAt(memory, layout.offset * plan.srcWidth + plan.srcShift, context);
+
+/** Judged by the spans alone. On the host, two borrowers of one buffer share addresses. */
+export function mayOverlap(dst: Region, src: Region, { dstWidth, srcWidth }: Plan): boolean {
+  const [to, from] = [dst.memory, src.memory];
+  if (to !== from && (to.device !== CPU || from.device !== CPU)) return false;
+  return (
+    to.address + dst.layout.start * dstWidth < from.address + src.layout.end * srcWidth &&
+    from.address + src.layout.start * srcWidth < to.address + dst.layout.end * dstWidth
+  );
+}
+
+export function checkIntact({ memory, layout, dtype }: Region): void {
+  memory.damage?.checkRead(layout, dtypeWidth(dtype));
+}
+
+export function markWritten({ memory, layout, dtype }: Region): void {
+  memory.damage &&= memory.damage.afterWriting(layout, dtypeWidth(dtype));
+}
+
+export function markDamaged({ memory, layout, dtype }: Region, error: unknown): void {
+  memory.damage = Damage.add(memory.damage, layout, dtypeWidth(dtype), error);
+}

@@ -1,0 +1,87 @@
+import type { Pending } from '../contract/host.js';
+import { Memory } from '../memory/memory.js';
+import type { Pool } from '../memory/pool.js';
+import { type Steps, Task } from '../order/task.js';
+import { CPU } from '../runtime/device.js';
+
+export const SLOTS = 8;
+export const SLOT_BYTES = 8 * 2 ** 20;
+
+/** A chunk's claim on a slot. Anyone may drive it to its end, which runs no user code. */
+export interface Tenant {
+  /** Ends once the slot's bytes are no longer needed, and never fails. */
+  vacate(): Steps;
+}
+
+interface Slot {
+  readonly address: number;
+  tenant: Tenant | undefined;
+}
+
+const rings = new Map<Pool, Ring>();
+/** Pinning a ring is slow, so transfers that start together wait for the first one's. */
+const opening = new Map<Pool, Pending>();
+
+/** The staging buffers of one pool of host memory. Slots go round in the order they were asked for. */
+export class Ring {
+  readonly #slots: readonly Slot[];
+  readonly #giveBack: () => void;
+  #leases = 0;
+  #users = 0;
+
+  private constructor(memory: Memory) {
+    this.#slots = Array.from({ length: SLOTS }, (_, index) => ({
+      address: memory.address + index * SLOT_BYTES,
+      tenant: undefined,
+    }));
+    this.#giveBack = memory.lend();
+    memory.release();
+  }
+
+  /** The caller must `close` it. */
+  static *open(operation: string, pool: Pool): Steps<Ring> {
+    while (!rings.has(pool)) {
+      let task = opening.get(pool);
+      if (!task) {
+        task = new Task(Ring.#create(operation, pool));
+        opening.set(pool, task);
+      }
+      try {
+        yield task;
+      } finally {
+        if (opening.get(pool) === task) opening.delete(pool);
+      }
+    }
+    const ring = rings.get(pool) as Ring;
+    ring.#users++;
+    return ring;
+  }
+
+  static *#create(operation: string, pool: Pool): Steps {
+    rings.set(pool, new Ring(yield* Memory.obtain(operation, CPU, SLOTS * SLOT_BYTES, pool)));
+  }
+
+  close(): void {
+    this.#users--;
+  }
+
+  /** Takes the next slot at once; its memory is the tenant's when the steps end. */
+  *lease(tenant: Tenant): Steps<number> {
+    const slot = this.#slots[this.#leases++ % SLOTS];
+    const previous = slot.tenant;
+    slot.tenant = tenant;
+    if (previous) yield* previous.vacate();
+    return slot.address;
+  }
+
+  releaseIfIdle(): boolean {
+    if (this.#users > 0) return false;
+    for (const { tenant } of this.#slots) if (tenant) new Task(tenant.vacate()).wait();
+    this.#giveBack();
+    return true;
+  }
+}
+
+export function releaseIdleRings(): void {
+  for (const [pool, ring] of rings) if (ring.releaseIfIdle()) rings.delete(pool);
+}

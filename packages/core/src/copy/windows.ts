@@ -1,0 +1,118 @@
+// The fallback that needs only flat reads and writes of both ends: bring a window of the source to
+// the host, rearrange it there, and send it on. A destination with gaps is read first, to keep them.
+import { innermostFirst } from '../layout/layout.js';
+import { interleavedDims } from '../layout/self-overlap.js';
+import { hostSpan } from '../memory/segments.js';
+import { breathe, type Steps } from '../order/task.js';
+import { DeviceEnd, type End } from './ends.js';
+import { Plan } from './plan.js';
+import type { Leg } from './route.js';
+
+/** The most that one side of a window takes on the host. */
+export const WINDOW_BYTES = 8 * 2 ** 20;
+/** Carrying a gap this small costs less than another call. */
+const CHEAP_GAP = 4096;
+
+/** One side of a window as runs of bytes, and where its elements are once the runs are joined. */
+class Runs {
+  readonly runBytes: number;
+  readonly nbytes: number;
+  /** In the joined runs: the elements' strides, and the bytes before index 0. */
+  readonly strides: number[];
+  readonly origin: number;
+  /** From index 0 to the first run, and the dimensions that step from run to run, innermost first. */
+  readonly #first: number;
+  readonly #steps: { size: number; bytes: number }[] = [];
+
+  constructor(shape: readonly number[], strides: readonly number[], width: number) {
+    const order = innermostFirst(strides).filter((dim) => shape[dim] > 1 && strides[dim] !== 0);
+    // Runs must not overlap, or writing one back would undo another.
+    const interleaved = interleavedDims(shape, strides, order);
+    let [run, total, origin, first] = [1, 1, 0, 0];
+    this.strides = [...strides];
+    order.forEach((dim, position) => {
+      const [size, step] = [shape[dim], Math.abs(strides[dim])];
+      const close = this.#steps.length === 0 && (step - run) * width <= CHEAP_GAP;
+      if (position < interleaved || close) total = run += (size - 1) * step;
+      else {
+        this.#steps.push({ size, bytes: step * width });
+        this.strides[dim] = Math.sign(strides[dim]) * total;
+        total *= size;
+      }
+      if (strides[dim] > 0) return;
+      origin -= (size - 1) * this.strides[dim];
+      first -= (size - 1) * step;
+    });
+    this.runBytes = run * width;
+    this.nbytes = total * width;
+    this.origin = origin * width;
+    this.#first = first * width;
+  }
+
+  *offsets(depth = this.#steps.length - 1, offset = this.#first): Iterable<number> {
+    if (depth < 0) yield offset;
+    else {
+      const { size, bytes } = this.#steps[depth];
+      for (let index = 0; index < size; index++)
+        yield* this.offsets(depth - 1, offset + index * bytes);
+    }
+  }
+}
+
+interface Window {
+  readonly shape: readonly number[];
+  readonly dst: Runs;
+  readonly src: Runs;
+  readonly dstOffset: number;
+  readonly srcOffset: number;
+}
+
+/** Halving the longest dimension keeps the runs of both sides long. */
+function* windowsOf(plan: Plan, shape: number[], dstOffset = 0, srcOffset = 0): Iterable<Window> {
+  const dst = new Runs(shape, plan.dstStrides, plan.dstWidth);
+  const src = new Runs(shape, plan.srcStrides, plan.srcWidth);
+  if (Math.max(dst.nbytes, src.nbytes) <= WINDOW_BYTES) {
+    yield { shape, dst, src, dstOffset, srcOffset };
+    return;
+  }
+  const dim = shape.indexOf(Math.max(...shape));
+  const half = Math.ceil(shape[dim] / 2);
+  yield* windowsOf(plan, shape.with(dim, half), dstOffset, srcOffset);
+  yield* windowsOf(
+    plan,
+    shape.with(dim, shape[dim] - half),
+    dstOffset + half * plan.dstStrides[dim] * plan.dstWidth,
+    srcOffset + half * plan.srcStrides[dim] * plan.srcWidth,
+  );
+}
+
+function* move(way: 'send' | 'receive', end: End, runs: Runs, at: number, address: number): Steps {
+  let index = 0;
+  try {
+    for (const offset of runs.offsets()) {
+      yield end[way](hostSpan(address + index * runs.runBytes, runs.runBytes), at + offset);
+      yield breathe(index++);
+    }
+  } finally {
+    if (end instanceof DeviceEnd) yield end.lane.end();
+  }
+}
+
+/** `staging` is the address of two windows' worth of host memory. */
+export function* copyByWindows(leg: Leg, staging: number, checkAbort: () => void): Steps {
+  const { plan } = leg;
+  const [from, to] = [staging, staging + WINDOW_BYTES];
+  for (const { shape, dst, src, dstOffset, srcOffset } of windowsOf(plan, plan.shape)) {
+    checkAbort();
+    const inWindow = new Plan(
+      shape,
+      { strides: dst.strides, dtype: plan.dstDType },
+      { strides: src.strides, dtype: plan.srcDType },
+    );
+    yield* move('send', leg.src, src, srcOffset, from);
+    if (inWindow.count * plan.dstWidth < dst.nbytes)
+      yield* move('send', leg.dst, dst, dstOffset, to);
+    yield inWindow.onHost(to, from + src.origin);
+    yield* move('receive', leg.dst, dst, dstOffset, to);
+  }
+}

@@ -1,0 +1,199 @@
+import { FerryError, isOutOfMemory, showBytes } from '../errors.js';
+import { headStart, type Steps } from '../order/task.js';
+import { type Block, BlockCache, GRANULE } from './block-cache.js';
+import { reclaim } from './reclaim.js';
+import { type Account, HOST_ACCOUNT, type SegmentSource } from './segments.js';
+import { Trimmer } from './trimmer.js';
+
+const MiB = 2 ** 20;
+/** Small and large blocks never share a segment, so that a small survivor pins little. */
+const LARGEST_SMALL_BLOCK = MiB;
+const SMALL_SEGMENT = 2 * MiB;
+const MEDIUM_SEGMENT = 16 * MiB;
+/** The segment for a batch: one driver call serves many tensors. */
+const BATCH_SEGMENT = 512 * MiB;
+const COLLECTION_FLOOR = 1024 * MiB;
+
+const roundUp = (nbytes: number, unit: number): number => Math.ceil(nbytes / unit) * unit;
+
+/**
+ * The caching allocator, for every kind of memory. Where a method takes `batch`, that is the bytes
+ * that the caller is about to ask for in all, this request included.
+ */
+export class Pool {
+  readonly account: Account;
+  readonly source: SegmentSource;
+  readonly #small = new BlockCache(GRANULE);
+  readonly #large = new BlockCache(LARGEST_SMALL_BLOCK);
+  readonly #trimmer: Trimmer | undefined;
+  #growing: Promise<void> | undefined;
+
+  constructor(source: SegmentSource) {
+    this.source = source;
+    this.account = source.account;
+    this.account.pools.push(this);
+    this.#trimmer = this.account === HOST_ACCOUNT ? new Trimmer(this) : undefined;
+  }
+
+  get cached(): number {
+    return this.#small.cached + this.#large.cached;
+  }
+
+  allocate(operation: string, nbytes: number, batch = nbytes): Block {
+    const size = roundUp(nbytes, GRANULE);
+    return this.#take(size, batch) ?? this.#grow(operation, size, batch);
+  }
+
+  /** `allocate`, with the backend's slow calls off the event loop. */
+  *obtain(operation: string, nbytes: number, batch = nbytes): Steps<Block> {
+    const size = roundUp(nbytes, GRANULE);
+    const { allocateAsync } = this.source;
+    for (let grew = allocateAsync !== undefined; grew; ) {
+      const block = this.#take(size, batch) ?? this.#takeForgotten(size, batch);
+      if (block) return block;
+      grew = false;
+      yield headStart(async () => {
+        // One at a time, since a new segment often serves the others that are waiting.
+        this.#growing ??= this.#growAsync(size, batch).finally(() => {
+          this.#growing = undefined;
+        });
+        await this.#growing;
+        grew = true;
+      });
+    }
+    return this.allocate(operation, nbytes, batch);
+  }
+
+  /** Announces a batch, whose own growth is then no sign of forgotten tensors. */
+  expect(batch: number): void {
+    this.#collectIfDoubled();
+    this.account.lowWater += batch;
+  }
+
+  free(block: Block): void {
+    const { account } = this;
+    const merged = block.cache.put(block);
+    if (account.lowWater > 0) account.lowWater = Math.min(account.lowWater, account.inUse);
+    if (merged.isWholeSegment) this.#trimmer?.trim(merged);
+  }
+
+  unusedSegments(): Block[] {
+    return [...this.#small.wholeSegments(), ...this.#large.wholeSegments()];
+  }
+
+  /** Gives an unused segment back to the backend. One that it will not take stays cached. */
+  releaseSegment(block: Block): void {
+    try {
+      block.timeline.finish();
+      this.source.free(block.segment);
+    } catch {
+      return;
+    }
+    block.cache.take(block, block.size);
+    this.account.reserved -= block.size;
+  }
+
+  #cacheFor(size: number): BlockCache {
+    return size <= LARGEST_SMALL_BLOCK ? this.#small : this.#large;
+  }
+
+  #take(size: number, batch: number): Block | undefined {
+    const cache = this.#cacheFor(size);
+    const block = cache.find(size);
+    if (!block) return undefined;
+    // Cutting a little off a huge unused segment would keep all of it from being given back.
+    if (block.isWholeSegment && block.size > 4 * Math.max(batch, MEDIUM_SEGMENT)) return undefined;
+    cache.take(block, size);
+    return block;
+  }
+
+  #takeForgotten(size: number, batch: number): Block | undefined {
+    return this.#collectIfDoubled() ? this.#take(size, batch) : undefined;
+  }
+
+  #collectIfDoubled(): boolean {
+    const { account } = this;
+    if (account.inUse <= Math.max(COLLECTION_FLOOR, 2 * account.lowWater)) return false;
+    reclaim();
+    account.lowWater = account.inUse;
+    return true;
+  }
+
+  #grow(operation: string, size: number, batch: number): Block {
+    const block =
+      this.#takeForgotten(size, batch) ??
+      this.#tryNewSegment(size, segmentSizeFor(size, batch)) ??
+      this.#lastResort(size);
+    if (block) return block;
+    throw this.#outOfMemory(operation, size);
+  }
+
+  #lastResort(size: number): Block | undefined {
+    if (size > Math.min(this.account.limit, this.source.info()?.total ?? Infinity))
+      return undefined;
+    const retry = () => {
+      const cached = this.#take(size, size);
+      if (cached) return cached;
+      this.account.releaseUnused();
+      return this.#take(size, Infinity) ?? this.#tryNewSegment(size, size) ?? this.#takeLarge(size);
+    };
+    const block = retry();
+    if (block) return block;
+    reclaim();
+    return retry();
+  }
+
+  /** With nothing else left, a small request may have a piece of a large segment. */
+  #takeLarge(size: number): Block | undefined {
+    const block = this.#large.find(size);
+    if (block) this.#large.take(block, size);
+    return block;
+  }
+
+  #tryNewSegment(size: number, segmentSize: number): Block | undefined {
+    if (this.account.reserved + segmentSize > this.account.limit) return undefined;
+    try {
+      const block = this.#cacheFor(size).addSegment(this.source.allocate(segmentSize), segmentSize);
+      this.account.reserved += segmentSize;
+      block.cache.take(block, size);
+      return block;
+    } catch (error) {
+      if (isOutOfMemory(error)) return undefined;
+      throw error;
+    }
+  }
+
+  async #growAsync(size: number, batch: number): Promise<void> {
+    const { account } = this;
+    const segmentSize = segmentSizeFor(size, batch);
+    if (account.reserved + segmentSize > account.limit) throw new RangeError('past the limit');
+    // Counted at once, so that blocking calls made meanwhile cannot pass the limit.
+    account.reserved += segmentSize;
+    try {
+      const segment = await this.source.allocateAsync?.(segmentSize);
+      const block = this.#cacheFor(size).addSegment(segment, segmentSize);
+      this.#trimmer?.watch(block);
+    } catch (error) {
+      account.reserved -= segmentSize;
+      throw error;
+    }
+  }
+
+  #outOfMemory(operation: string, size: number): FerryError {
+    const { name, allocated, cached, reserved, limit } = this.account;
+    const free = Math.max(Math.min(this.source.info()?.free ?? Infinity, limit - reserved), 0);
+    return new FerryError(
+      'OUT_OF_MEMORY',
+      `${operation}: ${name} is out of memory: ${showBytes(size)} requested, ` +
+        `${showBytes(allocated)} allocated, ${showBytes(cached)} cached, ` +
+        `${free === Infinity ? 'an unknown amount' : showBytes(free)} free; ` +
+        'dispose tensors, or use a narrower dtype or a higher setMemoryLimit',
+    );
+  }
+}
+
+function segmentSizeFor(size: number, batch: number): number {
+  if (size <= LARGEST_SMALL_BLOCK) return SMALL_SEGMENT;
+  const least = size < MEDIUM_SEGMENT / 2 ? MEDIUM_SEGMENT : size;
+  return roundUp(Math.max(least, Math.min(batch, BATCH_SEGMENT)), SMALL_SEGMENT);
+}

@@ -1,0 +1,114 @@
+// Where a pool's segments come from: a device, the host, or the host with pinning.
+import type { HostSpan, MemoryInfo } from '../contract/backend.js';
+import type { HostSegment } from '../contract/host.js';
+import { host } from '../runtime/container.js';
+import type { Driver } from '../runtime/driver.js';
+import type { Pool } from './pool.js';
+
+export interface SegmentSource {
+  readonly account: Account;
+  allocate(nbytes: number): unknown;
+  allocateAsync?: ((nbytes: number) => Promise<unknown>) | undefined;
+  free(segment: unknown): void;
+  info(): MemoryInfo | undefined;
+}
+
+/** What one device's pools have in common. The host has several pools, and any other device one. */
+export class Account {
+  readonly name: string;
+  readonly pools: Pool[] = [];
+  /** Bytes that tensors and their pending work hold, and the most that they ever held. */
+  allocated = 0;
+  peak = 0;
+  /** Bytes taken from the backend. */
+  reserved = 0;
+  limit = Infinity;
+  /** The fewest bytes in use since the last forced collection. */
+  lowWater = 0;
+
+  constructor(name: string) {
+    this.name = name;
+  }
+
+  get cached(): number {
+    return this.pools.reduce((sum, pool) => sum + pool.cached, 0);
+  }
+
+  get inUse(): number {
+    return this.reserved - this.cached;
+  }
+
+  releaseUnused(): void {
+    for (const pool of this.pools) {
+      for (const block of pool.unusedSegments()) pool.releaseSegment(block);
+    }
+  }
+}
+
+export const HOST_ACCOUNT = new Account('cpu');
+
+export const hostSpan = (address: number, nbytes: number): HostSpan => ({
+  address,
+  nbytes,
+  bytes: () => host().memory.view(address, nbytes),
+});
+
+export function hostSegments(): SegmentSource {
+  const { memory } = host();
+  return {
+    account: HOST_ACCOUNT,
+    allocate: (nbytes) => memory.allocate(nbytes),
+    free: (segment: HostSegment) => memory.free(segment),
+    info: () => memory.info(),
+  };
+}
+
+export function pinnedSegments(driver: Driver): SegmentSource {
+  const { memory } = host();
+  const { allocator } = driver.backend;
+  const spanOf = ({ address, nbytes }: HostSegment) => hostSpan(address, nbytes);
+  const giveBack = (segment: HostSegment, error: unknown): never => {
+    memory.free(segment);
+    throw error;
+  };
+  return {
+    ...hostSegments(),
+    allocate(nbytes) {
+      const segment = memory.allocate(nbytes);
+      try {
+        driver.call('pin', () => allocator.pin?.(driver.index, spanOf(segment)));
+      } catch (error) {
+        giveBack(segment, error);
+      }
+      return segment;
+    },
+    allocateAsync:
+      allocator.pinAsync &&
+      (async (nbytes) => {
+        const segment = memory.allocate(nbytes);
+        await driver
+          .callAsync('pin', async () => allocator.pinAsync?.(driver.index, spanOf(segment)))
+          .catch((error) => giveBack(segment, error));
+        return segment;
+      }),
+    free(segment: HostSegment) {
+      driver.call('unpin', () => allocator.unpin?.(driver.index, spanOf(segment)));
+      memory.free(segment);
+    },
+  };
+}
+
+export function deviceSegments(driver: Driver): SegmentSource {
+  const { index } = driver;
+  const { allocator } = driver.backend;
+  return {
+    account: new Account(driver.name),
+    allocate: (nbytes) => driver.call('allocate', () => allocator.allocate(index, nbytes)),
+    allocateAsync:
+      allocator.allocateAsync &&
+      ((nbytes) =>
+        driver.callAsync('allocate', async () => allocator.allocateAsync?.(index, nbytes))),
+    free: (segment) => driver.call('free', () => allocator.free(index, segment)),
+    info: () => driver.call('memoryInfo', () => allocator.memoryInfo?.(index)),
+  };
+}

@@ -1,0 +1,197 @@
+import type { Streams } from '../contract/backend.js';
+import type { Pending } from '../contract/host.js';
+import type { Driver } from '../runtime/driver.js';
+import { Turnstile } from './operation.js';
+import type { Timeline } from './timeline.js';
+
+/**
+ * A backend's stream, with its work numbered. Events are recorded only when someone must wait.
+ * Where the backend has no streams, and on the CPU, work is complete once it is submitted.
+ *
+ * As a resource, it is read by each operation that will submit to it, and written by events and
+ * waits, which must keep their place among those.
+ */
+export class Lane extends Turnstile {
+  submitted = 0;
+  /** The host has seen the work up to here finish. */
+  completed = 0;
+  readonly #driver: Driver | undefined;
+  readonly #streams: Streams | undefined;
+  #stream: { readonly handle: unknown } | undefined;
+  /** How far along each other lane this one has already waited. */
+  readonly #followed = new Map<Lane, number>();
+  /** Oldest first. */
+  readonly #markers = new Set<Marker>();
+  #lastMarker: Marker | undefined;
+  readonly #spareEvents: unknown[] = [];
+
+  constructor(driver: Driver | undefined) {
+    super();
+    this.#driver = driver;
+    this.#streams = driver?.backend.guard.streams;
+  }
+
+  /** Queues work that writes `dst` and reads `src`, after the work that it conflicts with. */
+  submit<T>(
+    operation: string,
+    dst: Timeline | undefined,
+    src: Timeline | undefined,
+    work: (stream: unknown) => T,
+  ): T {
+    src?.precede(this, false);
+    dst?.precede(this, true);
+    const result = this.call(operation, work);
+    this.submitted++;
+    if (!this.#streams) this.completed = this.submitted;
+    src?.record(this, false);
+    dst?.record(this, true);
+    return result;
+  }
+
+  /** Makes later work here wait until `other` has reached `position`. */
+  follow(other: Lane, position: number): void {
+    if (this.#isAfter(other, position)) return;
+    const marker = other.mark();
+    if (marker) this.waitFor(marker);
+  }
+
+  waitFor({ lane, event, position }: Marker): void {
+    if (this.#isAfter(lane, position)) return;
+    this.submit('wait', undefined, undefined, (stream) => this.streams.wait(stream, event));
+    this.#followed.set(lane, position);
+  }
+
+  /** The end of the work submitted so far, unless that is known to be done. */
+  end(): Pending | undefined {
+    try {
+      return this.mark();
+    } catch (error) {
+      // The caller is about to let go of host memory that this work may still be using.
+      this.synchronize();
+      throw error;
+    }
+  }
+
+  synchronize(): void {
+    if (this.completed === this.submitted) return;
+    this.call('synchronize', (stream) => this.streams.synchronizeStream(stream));
+    this.completed = this.submitted;
+  }
+
+  /** Calls the backend with this lane's stream, which is made on first use. */
+  call<T>(operation: string, work: (stream: unknown) => T): T {
+    const { driver } = this;
+    this.#stream ??= {
+      handle: driver.call('createStream', () => this.#streams?.createStream(driver.index)),
+    };
+    return driver.call(operation, work, this.#stream.handle);
+  }
+
+  get hasStream(): boolean {
+    return this.#streams !== undefined;
+  }
+
+  // Only a lane that has a stream ever has work outstanding, which is when these are used.
+  get driver(): Driver {
+    return this.#driver as Driver;
+  }
+
+  get streams(): Streams {
+    return this.#streams as Streams;
+  }
+
+  mark(): Marker | undefined {
+    this.#recycleEvents();
+    if (this.completed === this.submitted) return undefined;
+    if (this.#lastMarker?.position === this.submitted) return this.#lastMarker;
+    const spare = this.#spareEvents;
+    if (spare.length === 0) {
+      spare.push(
+        this.call('createEvent', () => this.streams.createEvent(this.driver.index, false)),
+      );
+    }
+    this.call('record', (stream) => this.streams.record(spare.at(-1), stream));
+    this.#lastMarker = new Marker(this, spare.pop());
+    this.#markers.add(this.#lastMarker);
+    return this.#lastMarker;
+  }
+
+  #isAfter(other: Lane, position: number): boolean {
+    return position <= other.completed || position <= (this.#followed.get(other) ?? 0);
+  }
+
+  #recycleEvents(): void {
+    // Markers that only streams waited for are never seen to finish unless we ask.
+    const ask = this.#spareEvents.length === 0;
+    for (const marker of this.#markers) {
+      if (marker.watched || !(ask ? marker.query() : marker.position <= this.completed)) return;
+      this.#markers.delete(marker);
+      this.#spareEvents.push(marker.event);
+    }
+  }
+}
+
+/** A recorded event. Once the lane is past it, the event may be another marker's. */
+export class Marker implements Pending {
+  readonly lane: Lane;
+  readonly event: unknown;
+  readonly position: number;
+  #watching: Promise<void> | undefined;
+
+  /** Made straight after `event` is recorded on `lane`. */
+  constructor(lane: Lane, event: unknown) {
+    this.lane = lane;
+    this.event = event;
+    this.position = lane.submitted;
+  }
+
+  /** The backend is waiting on the event, so it must not be recorded again. */
+  get watched(): boolean {
+    return this.#watching !== undefined;
+  }
+
+  query(): boolean {
+    const { lane, event } = this;
+    if (!this.#passed && lane.call('query', () => lane.streams.query(event))) this.#pass();
+    return this.#passed;
+  }
+
+  wait(): void {
+    if (this.#passed) return;
+    try {
+      this.lane.call('synchronize', () => this.lane.streams.synchronizeEvent(this.event));
+    } catch (error) {
+      this.#fail(error);
+    }
+    this.#pass();
+  }
+
+  async promise(): Promise<void> {
+    if (this.#passed) return;
+    const { lane, event } = this;
+    this.#watching ??= lane.driver
+      .callAsync('synchronize', () => lane.streams.whenDone(event))
+      .finally(() => {
+        this.#watching = undefined;
+      })
+      .then(
+        () => this.#pass(),
+        (error) => this.#fail(error),
+      );
+    await this.#watching;
+  }
+
+  get #passed(): boolean {
+    return this.position <= this.lane.completed;
+  }
+
+  #pass(): void {
+    this.lane.completed = Math.max(this.lane.completed, this.position);
+  }
+
+  /** A wait that failed must still not leave work running on the waiter's memory. */
+  #fail(error: unknown): never {
+    this.lane.synchronize();
+    throw error;
+  }
+}

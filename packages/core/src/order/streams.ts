@@ -1,0 +1,117 @@
+// Streams and events as users see them. Memory is ordered without them: they are for running work
+// side by side, and for timing it.
+import { inspect } from 'node:util';
+import { checkFunction } from '../checks.js';
+import { invalid, show } from '../errors.js';
+import { currentContext, laneOf, withContext } from '../runtime/context.js';
+import type { Device, DeviceLike } from '../runtime/device.js';
+import { resolveDevice, STARTING, withDevice } from '../runtime/devices.js';
+import { type Event, recordingOf } from './events.js';
+import type { Lane } from './lane.js';
+import { after, enqueue, predecessors } from './operation.js';
+import { type Steps, Task } from './task.js';
+
+export class Stream {
+  readonly device: Device;
+  /** @internal */
+  readonly lane: Lane;
+
+  /** @internal */
+  constructor(device: Device, lane: Lane) {
+    this.device = device;
+    this.lane = lane;
+  }
+
+  /** Later work on this stream follows what the event recorded. It does not block. */
+  wait(event: Event): void {
+    const recording = recordingOf('wait', event);
+    this.device.driver?.checkHealth('wait');
+    if (recording) this.inOrder(recording.holdBack(this));
+  }
+
+  synchronize(): void {
+    drain(this.device, [this.lane]).wait();
+  }
+
+  async synchronizeAsync(): Promise<void> {
+    await drain(this.device, [this.lane]).promise();
+  }
+
+  /** @internal Runs `steps` between the earlier calls that use this stream and the later ones. */
+  inOrder(steps: Steps): Task {
+    const starting = predecessors({ reads: [], writes: [STARTING] });
+    const task = enqueue({ reads: [], writes: [this.lane] }, following(starting, steps));
+    if (task.ended) task.result();
+    // No caller is left to tell; whoever waits for the event meets the error.
+    else task.promise().catch(() => {});
+    return task;
+  }
+
+  /** @internal */
+  [inspect.custom](): string {
+    return `Stream(${this.device}, ${this.device.lanes.indexOf(this.lane)})`;
+  }
+}
+
+function* following(earlier: Task[], steps: Steps): Steps {
+  yield* after(earlier);
+  yield* steps;
+}
+
+/** Waits for all that was called so far on the lanes, without holding back what is called next. */
+function drain(device: Device, lanes: readonly Lane[]): Task {
+  function* finish(): Steps {
+    device.driver?.checkHealth('synchronize');
+    for (const end of lanes.map((lane) => lane.end())) yield end;
+  }
+  return new Task(following(predecessors({ reads: [], writes: [STARTING, ...lanes] }), finish()));
+}
+
+/** One object for each stream, so that `===` compares them. */
+const streams = new Map<Lane, Stream>();
+
+function streamOf(device: Device, lane: Lane): Stream {
+  let stream = streams.get(lane);
+  if (!stream) {
+    stream = new Stream(device, lane);
+    streams.set(lane, stream);
+  }
+  return stream;
+}
+
+/** @internal */
+export function checkStream(operation: string, value: unknown): Stream {
+  if (value instanceof Stream) return value;
+  throw invalid(operation, `expected a Stream, not ${show(value)}; make one with createStream`);
+}
+
+/** A device has 32 streams besides its default one, and hands them out in rotation. */
+export function createStream(like: DeviceLike): Stream {
+  const device = resolveDevice('createStream', like);
+  device.driver?.checkHealth('createStream');
+  return streamOf(device, device.nextLane());
+}
+
+export function currentStream(like: DeviceLike): Stream {
+  const device = resolveDevice('currentStream', like);
+  return streamOf(device, laneOf(currentContext(), device));
+}
+
+/** Makes a stream and its device the current ones, for `fn` and all that it awaits. */
+export function withStream<T>(stream: Stream, fn: () => T): T {
+  const { device, lane } = checkStream('withStream', stream);
+  checkFunction('withStream', fn);
+  const lanes = new Map(currentContext().lanes).set(device, lane);
+  return withDevice(device, () => withContext({ lanes }, fn));
+}
+
+/** Blocks until every stream of the device is done with all that was called so far. */
+export function synchronize(like: DeviceLike): void {
+  const device = resolveDevice('synchronize', like);
+  drain(device, device.lanes).wait();
+}
+
+export async function synchronizeAsync(like: DeviceLike): Promise<void> {
+  const device = resolveDevice('synchronizeAsync', like);
+  await drain(device, device.lanes).promise();
+}

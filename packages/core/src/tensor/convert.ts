@@ -1,0 +1,147 @@
+// to(), and the calls that are special cases of it.
+import { checkOptions, checkSignal } from '../checks.js';
+import { claimOf, completion, copy, copySteps } from '../copy/copy.js';
+import { checkHasData, planCopy, type Region } from '../copy/region.js';
+import { checkCast, checkDType, DTYPES, type DType, dtypeWidth, isDType } from '../dtype.js';
+import { invalid, show } from '../errors.js';
+import { checkShape } from '../layout/layout.js';
+import { hasFormat, layoutLike, type MemoryFormat } from '../layout/memory-format.js';
+import { Memory } from '../memory/memory.js';
+import { captureOrigin } from '../memory/snapshot.js';
+import { enqueue } from '../order/operation.js';
+import type { Steps } from '../order/task.js';
+import { type Context, currentContext, laneOf } from '../runtime/context.js';
+import { CPU, Device, type DeviceLike, META } from '../runtime/device.js';
+import {
+  isDeviceName,
+  needsStarting,
+  resolveDevice,
+  STARTING,
+  startDevice,
+} from '../runtime/devices.js';
+import { allocateTensor, initialized, poolFor } from './allocate.js';
+import { Storage } from './storage.js';
+import { Tensor } from './tensor.js';
+
+export interface ToOptions<D extends DType = DType> {
+  device?: DeviceLike | undefined;
+  dtype?: D | undefined;
+  /** By default a dense layout is kept, and any other becomes contiguous if it is copied. */
+  memoryFormat?: MemoryFormat | undefined;
+  /** A request: with no GPU it gives ordinary memory. */
+  pinned?: boolean | undefined;
+  /** Copy even when nothing changes. */
+  copy?: boolean | undefined;
+}
+
+export interface AsyncOptions {
+  signal?: AbortSignal | undefined;
+}
+
+export type Target = DeviceLike | DType | (ToOptions & AsyncOptions);
+
+const OPTIONS = ['device', 'dtype', 'memoryFormat', 'pinned', 'copy'];
+const ASYNC_OPTIONS = [...OPTIONS, 'signal'];
+
+function optionsOf(operation: string, target: Target, known: string[]): ToOptions & AsyncOptions {
+  if (isDType(target)) return { dtype: target };
+  if (target instanceof Device || isDeviceName(target)) return { device: target };
+  if (typeof target === 'string') {
+    const way = `use a device such as 'cpu' or 'auto', or one of ${DTYPES.join(', ')}`;
+    throw invalid(operation, `${show(target)} is neither a device nor a dtype; ${way}`);
+  }
+  checkOptions(operation, target, known);
+  return target;
+}
+
+/** All that is known of the result before its device is. */
+function describeResult(operation: string, src: Region, options: ToOptions) {
+  const { memoryFormat = 'preserve' } = options;
+  const dtype = options.dtype === undefined ? src.dtype : checkDType(operation, options.dtype);
+  checkCast(operation, src.dtype, dtype);
+  if (src.layout.numel > 2 ** 48) checkShape(operation, src.layout.shape, dtypeWidth(dtype));
+  const inFormat = memoryFormat === 'preserve' || hasFormat(operation, src.layout, memoryFormat);
+  const layout = layoutLike(operation, src.layout, memoryFormat);
+  return { layout, dtype, changes: Boolean(options.copy) || dtype !== src.dtype || !inFormat };
+}
+
+/** Whether the source is already in the kind of memory that is asked for. */
+function isInPlace(operation: string, { memory }: Region, device: Device, pinned?: boolean) {
+  if (device !== memory.device) return false;
+  return (
+    pinned === undefined || memory.pinned === (poolFor(operation, device, pinned) !== undefined)
+  );
+}
+
+const share = (tensor: Tensor, { scope }: Context): Tensor =>
+  new Tensor(tensor.storage, tensor.layout, tensor.dtype).own(scope);
+
+export function convert(operation: string, tensor: Tensor, target: Target): Tensor {
+  const options = optionsOf(operation, target, OPTIONS);
+  const context = currentContext();
+  const src = tensor.region(operation);
+  const { layout, dtype, changes } = describeResult(operation, src, options);
+  const device = resolveDevice(operation, options.device ?? tensor.device, context);
+  if (!changes && isInPlace(operation, src, device, options.pinned)) {
+    return share(tensor, context);
+  }
+  if (device !== META) checkHasData(operation, src.memory);
+  const pool = poolFor(operation, device, options.pinned);
+  // Allocating may force a collection, which the source survives by being used afterwards.
+  return initialized(
+    allocateTensor(operation, layout, dtype, device, pool, context.scope),
+    (result) => copy(operation, result.region(operation), tensor.region(operation)),
+  );
+}
+
+export async function convertAsync(tensor: Tensor, target: Target): Promise<Tensor> {
+  const operation = 'toAsync';
+  const { signal, ...options } = optionsOf(operation, target, ASYNC_OPTIONS);
+  checkSignal(operation, signal);
+  const call = { operation, context: currentContext(), signal };
+  const src = tensor.region(operation);
+  const { layout, dtype, changes } = describeResult(operation, src, options);
+  const like = options.device ?? tensor.device;
+  const starting = needsStarting(like) || (options.pinned && needsStarting('auto'));
+  const known = starting ? undefined : resolveDevice(operation, like, call.context);
+  if (known && !changes && isInPlace(operation, src, known, options.pinned)) {
+    return share(tensor, call.context);
+  }
+
+  // 'auto' may yet turn out to be where the tensor is, and by then the tensor may be disposed.
+  const shared = starting && !changes ? tensor.retain() : undefined;
+  const origin = captureOrigin();
+  let result: Tensor | undefined;
+  function* steps(): Steps {
+    const device = yield* startDevice(operation, like, call.context);
+    if (options.pinned && device === CPU) yield* startDevice(operation, 'auto', call.context);
+    if (shared && isInPlace(operation, src, device, options.pinned)) {
+      result = shared.retain();
+      return;
+    }
+    if (device !== META) checkHasData(operation, src.memory);
+    const nbytes = layout.numel * dtypeWidth(dtype);
+    const pool = poolFor(operation, device, options.pinned);
+    const memory = yield* Memory.obtain(operation, device, nbytes, pool);
+    result = new Tensor(new Storage(memory, nbytes, origin), layout, dtype).own(undefined);
+    const dst = result.region(operation);
+    const plan = planCopy(operation, dst, src);
+    if (plan) yield* copySteps(call, dst, src, plan);
+  }
+
+  const { reads } = claimOf(call.context, [], [src.memory]);
+  const stream = known ? laneOf(call.context, known) : STARTING;
+  try {
+    const task = enqueue({ reads: [...reads, stream], writes: [] }, steps());
+    await task.promise();
+    const made = result as Tensor;
+    await completion(task, call.context, made.device);
+    made.joinScope(call.context.scope);
+    return made;
+  } catch (error) {
+    result?.dispose();
+    throw error;
+  } finally {
+    shared?.dispose();
+  }
+}

@@ -1,0 +1,177 @@
+import { checkCount, checkOptions } from '../checks.js';
+import { copy } from '../copy/copy.js';
+import { enqueueFill, type Pattern, zeroPattern } from '../copy/fill.js';
+import type { Region } from '../copy/region.js';
+import { checkDType, type DType, type DTypeOfArray, dtypeOfArray, dtypeWidth } from '../dtype.js';
+import { FerryError, invalid } from '../errors.js';
+import { checkBounds, checkShape, checkStrided, Layout } from '../layout/layout.js';
+import { type ConcreteFormat, layoutFor } from '../layout/memory-format.js';
+import { resolveShape } from '../layout/views.js';
+import { currentContext } from '../runtime/context.js';
+import { CPU, type DeviceLike } from '../runtime/device.js';
+import { resolveDevice } from '../runtime/devices.js';
+import { allocateTensor, initialized, poolFor } from './allocate.js';
+import { type BufferSource, borrow } from './borrow.js';
+import { Storage } from './storage.js';
+import { Tensor } from './tensor.js';
+import { type Complex, encode, type NestedInput, patternOf, type Scalar } from './values.js';
+
+export interface EmptyOptions<D extends DType = DType> {
+  dtype?: D | undefined;
+  device?: DeviceLike | undefined;
+  memoryFormat?: ConcreteFormat | undefined;
+  /** A request: with no GPU it gives ordinary memory. */
+  pinned?: boolean | undefined;
+}
+
+export interface TensorOptions<D extends DType = DType> {
+  shape?: readonly number[] | undefined;
+  /** The values are cast to it. */
+  dtype?: D | undefined;
+  device?: DeviceLike | undefined;
+}
+
+export interface FromBufferOptions<D extends DType = DType> {
+  shape?: readonly number[] | undefined;
+  /** The bytes are read as it. */
+  dtype?: D | undefined;
+  /** In elements, as is `offset`. */
+  strides?: readonly number[] | undefined;
+  offset?: number | undefined;
+}
+
+type Item<T> = T extends readonly (infer Inner)[] ? Inner : T;
+/** Deeper nesting gets the general type. */
+type Leaf<T> = Item<Item<Item<Item<Item<Item<T>>>>>>;
+type NaturalDType<T> = T extends ArrayBufferView
+  ? DTypeOfArray<T>
+  : [Leaf<T>] extends [number | Float32Array | Float64Array]
+    ? 'float32'
+    : [Leaf<T>] extends [boolean]
+      ? 'bool'
+      : [Leaf<T>] extends [bigint]
+        ? 'int64' | 'uint64'
+        : [Leaf<T>] extends [Complex]
+          ? 'complex64'
+          : DType;
+
+const EMPTY_OPTIONS = ['dtype', 'device', 'memoryFormat', 'pinned'];
+const NO_OPTIONS = Object.freeze({});
+
+function create<D extends DType>(
+  operation: string,
+  shape: readonly number[],
+  options: EmptyOptions<D>,
+): Tensor<D> {
+  checkOptions(operation, options, EMPTY_OPTIONS);
+  const context = currentContext();
+  const dtype = checkDType(operation, options.dtype ?? 'float32') as D;
+  const sizes = checkShape(operation, shape, dtypeWidth(dtype));
+  const layout = layoutFor(operation, sizes, options.memoryFormat ?? 'contiguous');
+  const device = resolveDevice(operation, options.device ?? CPU, context);
+  const pool = poolFor(operation, device, options.pinned);
+  return allocateTensor(operation, layout, dtype, device, pool, context.scope);
+}
+
+const filled = <T extends Tensor>(operation: string, blank: T, pattern: () => Pattern): T =>
+  initialized(blank, () => {
+    const call = { operation, context: currentContext() };
+    enqueueFill(call, blank.region(operation), pattern()).wait();
+  });
+
+/** The elements are whatever the memory last held. */
+export function empty<D extends DType = 'float32'>(
+  shape: readonly number[],
+  options: EmptyOptions<D> = NO_OPTIONS,
+): Tensor<D> {
+  return create('empty', shape, options);
+}
+
+export function zeros<D extends DType = 'float32'>(
+  shape: readonly number[],
+  options: EmptyOptions<D> = NO_OPTIONS,
+): Tensor<D> {
+  const blank = create('zeros', shape, options);
+  return filled('zeros', blank, () => zeroPattern(blank.dtype));
+}
+
+export function full<D extends DType = 'float32'>(
+  shape: readonly number[],
+  value: Scalar,
+  options: EmptyOptions<D> = NO_OPTIONS,
+): Tensor<D> {
+  const blank = create('full', shape, options);
+  return filled('full', blank, () => patternOf('full', value, blank.dtype));
+}
+
+/** Copies nested arrays, a typed array or one value into a new tensor. */
+export function tensor<D extends DType>(
+  values: NestedInput | ArrayBufferView,
+  options: TensorOptions<D> & { dtype: D },
+): Tensor<D>;
+export function tensor<T extends NestedInput | ArrayBufferView>(
+  values: T,
+  options?: TensorOptions<never>,
+): Tensor<NaturalDType<T>>;
+export function tensor(values: NestedInput | ArrayBufferView, options?: TensorOptions): Tensor;
+export function tensor(values: NestedInput | ArrayBufferView, options: TensorOptions = {}): Tensor {
+  checkOptions('tensor', options, ['shape', 'dtype', 'device']);
+  const { shape, dtype, device } = options;
+  const { natural, ...source } = ArrayBuffer.isView(values)
+    ? elementsOf(values)
+    : encode('tensor', values);
+  const { numel } = source.layout;
+  const layout = shape ? Layout.rowMajor(resolveShape('tensor', shape, numel)) : source.layout;
+  return initialized(
+    create('tensor', layout.shape, { dtype: dtype ?? natural, device }),
+    (result) => copy('tensor', result.region('tensor'), { ...source, layout }),
+  );
+}
+
+function elementsOf(array: ArrayBufferView): Region & { natural: DType } {
+  const { memory, nbytes } = borrow('tensor', array);
+  const dtype = dtypeOfArray(array);
+  return { memory, layout: Layout.rowMajor([nbytes / dtypeWidth(dtype)]), dtype, natural: dtype };
+}
+
+/** A tensor over the caller's own memory, which is never copied, detached or freed. */
+export function fromBuffer<S extends BufferSource, D extends DType = DTypeOfArray<S>>(
+  source: S,
+  options: FromBufferOptions<D> = NO_OPTIONS,
+): Tensor<D> {
+  const operation = 'fromBuffer';
+  checkOptions(operation, options, ['shape', 'dtype', 'strides', 'offset']);
+  const { memory, nbytes } = borrow(operation, source);
+  const dtype = checkDType(operation, options.dtype ?? dtypeOfArray(source)) as D;
+  const width = dtypeWidth(dtype);
+  const layout = borrowedLayout(operation, options, nbytes, width);
+  checkBounds(operation, layout, width, nbytes);
+  return new Tensor(new Storage(memory, nbytes), layout, dtype).own(currentContext().scope);
+}
+
+function borrowedLayout(
+  operation: string,
+  options: FromBufferOptions,
+  nbytes: number,
+  width: number,
+) {
+  const { shape, strides } = options;
+  const offset = checkCount(operation, 'offset', options.offset ?? 0);
+  if (strides) {
+    if (!shape) throw invalid(operation, 'strides need a shape');
+    return checkStrided(operation, shape, strides, offset, width);
+  }
+  // An offset says that a part is meant. Otherwise the shape must account for every byte.
+  if (shape && options.offset !== undefined) {
+    return Layout.rowMajor(checkShape(operation, shape, width), offset);
+  }
+  if (nbytes % width !== 0) {
+    const problem = `${nbytes} bytes are not a whole number of ${width}-byte elements`;
+    throw new FerryError('SHAPE_MISMATCH', `${operation}: ${problem}; check the dtype`);
+  }
+  const numel = nbytes / width - offset;
+  return Layout.rowMajor(
+    shape ? resolveShape(operation, shape, numel) : [numel < 0 ? 1 : numel],
+    offset,
+  );
+}
