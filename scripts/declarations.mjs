@@ -5,7 +5,9 @@ import { dirname, join, relative } from 'node:path';
 import { readManifest, root, runNode } from './workspace.mjs';
 
 const EMITTED = join(root, 'build/types');
-const SPECIFIER = /(?<=(?:\bfrom |^import |\bimport\()['"])[^'"\s]+(?=['"])/gm;
+const SPECIFIER = /(?<=(?:\bfrom |\bimport\()['"])[^'"\s]+(?=['"])/g;
+// These load polyfills, which no public type needs.
+const BARE_IMPORT = /^import ['"].*\n/gm;
 // Users' own settings may lack the library that declares `Symbol.dispose`.
 const PRELUDE = '/// <reference lib="esnext.disposable" />\n';
 
@@ -24,7 +26,7 @@ export function copyDeclarations({ entries, base, dir, external }) {
   const files = new Set(entries);
   for (const file of files) {
     const text = readFileSync(declarationOf(file, root, EMITTED), 'utf8');
-    const linked = text.replace(SPECIFIER, (specifier) => {
+    const linked = text.replace(BARE_IMPORT, '').replace(SPECIFIER, (specifier) => {
       const imported = resolveSource(specifier, file, external);
       if (!imported) return specifier;
       files.add(imported);

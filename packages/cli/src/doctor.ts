@@ -1,6 +1,4 @@
-import type { backendReports } from '@tensorferry/core';
-
-type BackendReport = ReturnType<typeof backendReports>[number];
+import type { BackendReport } from '@tensorferry/core';
 
 export interface Machine {
   readonly version: string;
