@@ -7,6 +7,9 @@ import { expect, test } from 'vitest';
 import { bundle } from '../../../scripts/bundle.mjs';
 import { linkBuild, scratchFolder } from './scratch.js';
 
+/** AddressSanitizer prints this once about the emulator's fibers. */
+const FIBER_NOTICE = /^==\d+==WARNING: ASan doesn't fully support makecontext.*\n/m;
+
 export async function runProgram(name, variables) {
   const folder = scratchFolder();
   const input = fileURLToPath(new URL('lifecycle-program.ts', import.meta.url));
@@ -19,7 +22,11 @@ export async function runProgram(name, variables) {
     [join(folder, 'dist/lifecycle-program.js'), name],
     { env: { ...process.env, ...variables }, encoding: 'utf8', timeout: 100_000 },
   );
-  return { ending: signal ?? status, stderr, report: stdout && JSON.parse(stdout) };
+  return {
+    ending: signal ?? status,
+    stderr: stderr.replace(FIBER_NOTICE, ''),
+    report: stdout && JSON.parse(stdout),
+  };
 }
 
 export function lifecycleSuite(variables) {
