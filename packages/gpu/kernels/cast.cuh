@@ -182,6 +182,13 @@ struct Cast {
   }
 };
 
+template <class To, class From>
+struct FixedCast : Cast<sizeof(To), sizeof(From)> {
+  static INLINE Pack apply(Pack pack, DTypes) {
+    return convertPack<To, From, FixedCast::kCount>(pack);
+  }
+};
+
 #define FOR_WIDTHS(X) X(1) X(2) X(4) X(8) X(16)
 
 // Expands `X(destination width, source width)` for every pair of widths that has a cast.

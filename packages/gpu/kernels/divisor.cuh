@@ -1,7 +1,8 @@
+// Division by multiplying. src/kernels/struct.ts works out the constants.
 #pragma once
 #include "platform.cuh"
 
-// Divides numbers below 2^31 by multiplying. src/kernels/struct.ts works out the constants.
+// For numbers below 2^31.
 struct Divisor {
   u32 value, multiplier, shift;
 
@@ -12,4 +13,11 @@ struct Divisor {
     index = quotient;
     return digit;
   }
+};
+
+// For numbers whose product with the divisor is below 2^31.
+struct SmallDivisor {
+  u32 multiplier;
+
+  INLINE u32 divide(u32 number) const { return __umulhi(2 * number, multiplier); }
 };

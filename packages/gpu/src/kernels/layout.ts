@@ -12,6 +12,7 @@ export interface Axis {
 export interface Operation {
   /** The end of the kernel's name. */
   readonly name: string;
+  readonly casts: boolean;
   readonly dstWidth: number;
   readonly srcWidth: number;
   /** Values of `DType` in kernels/cast.cuh. */
@@ -63,14 +64,14 @@ export const CAST_DTYPES: readonly DType[] = [
 ];
 
 function keep(width: number): Operation {
-  const perPack = PACK_BYTES / width;
   return {
     name: `keep_${width}`,
+    casts: false,
     dstWidth: width,
     srcWidth: width,
     dstCode: 0,
     srcCode: 0,
-    perPack,
+    perPack: PACK_BYTES / width,
   };
 }
 
@@ -78,6 +79,7 @@ export function operationOf({ dstDType, srcDType, dstWidth, srcWidth }: CopyPlan
   if (dstDType === srcDType) return keep(dstWidth);
   return {
     name: `cast_${srcWidth}_to_${dstWidth}`,
+    casts: true,
     dstWidth,
     srcWidth,
     dstCode: CAST_DTYPES.indexOf(dstDType),
@@ -107,7 +109,7 @@ export function sharedAlignment({ axes, operation, dstPhase, srcPhase }: Layout)
 export function widen(layout: Layout): Layout {
   const { axes, count, operation, dstPhase, srcPhase } = layout;
   const factor = alignmentOf(axes[0].size, sharedAlignment(layout));
-  if (factor === 1 || operation.dstCode !== operation.srcCode) return layout;
+  if (factor === 1 || operation.casts) return layout;
   const wider = axes.map(({ size, dst, src }, i) =>
     i === 0 ? { size: size / factor, dst, src } : { size, dst: dst / factor, src: src / factor },
   );

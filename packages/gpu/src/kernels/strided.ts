@@ -7,32 +7,37 @@ import { setStruct } from './struct.js';
 import { planTiles } from './tile.js';
 import { SECTOR_BYTES } from './tile-shape.js';
 
-/** A kernel's indices stay below 2^31. Its offsets have 64 bits. */
-const MAX_COUNT = 2 ** 31 - 1;
+/** Kernels count elements in 32 bits, signed, and their threads look a little past the end. */
+const MAX_SPAN = 2 ** 31 - 2 ** 16;
 const PHASE_MASK = SECTOR_BYTES - 1;
 /** A long axis is halved at a multiple of this, so that both halves are aligned alike. */
 const HALVING_GRAIN = 256;
 
-/** Readies any copy. `maxCount` is the most elements that one launch may take. */
+/** Readies any copy. `maxSpan` is the most elements that one launch may reach over, on either side. */
 export function planStrided<Stream>(
   launcher: Launcher<Stream>,
   plan: CopyPlan,
-  maxCount = MAX_COUNT,
+  maxSpan = MAX_SPAN,
 ): StridedLaunch<Stream> {
   const axes: Axis[] = [];
   for (let i = plan.shape.length - 1; i >= 0; i--) {
     axes.push({ size: plan.shape[i], dst: plan.dstStrides[i], src: plan.srcStrides[i] });
   }
-  return new Planner(launcher, maxCount).forAnyAddresses(axes, operationOf(plan));
+  return new Planner(launcher, maxSpan).forAnyAddresses(axes, operationOf(plan));
 }
+
+const dstReach = ({ size, dst }: Axis) => (size - 1) * dst;
+const srcReach = ({ size, src }: Axis) => (size - 1) * Math.abs(src);
+/** Cutting an axis that is long on both sides leaves the runs of both intact. */
+const sharedReach = (axis: Axis) => Math.min(dstReach(axis), srcReach(axis) || dstReach(axis));
 
 class Planner<Stream> {
   constructor(
     readonly launcher: Launcher<Stream>,
-    readonly maxCount: number,
+    readonly maxSpan: number,
   ) {}
 
-  /** The best launch depends on alignment, so other than whole sectors is planned when first seen. */
+  /** The best launch depends on alignment, so any but that of a whole sector is planned when first seen. */
   forAnyAddresses(axes: readonly Axis[], operation: Operation): StridedLaunch<Stream> {
     const count = axes.reduce((product, axis) => product * axis.size, 1);
     const aligned = this.#forLayout({ axes, count, operation, dstPhase: 0, srcPhase: 0 });
@@ -54,9 +59,13 @@ class Planner<Stream> {
 
   #forLayout(narrow: Layout): StridedLaunch<Stream> {
     const layout = widen(narrow);
-    if (layout.count > this.maxCount) return this.#inHalves(layout);
+    for (const reach of [dstReach, srcReach]) {
+      const span = layout.axes.reduce((sum, axis) => sum + reach(axis), 1);
+      if (span > this.maxSpan) return this.#inHalves(layout, reach);
+    }
     const launch = planRows(layout) ?? planTiles(layout, this.launcher.multiprocessors);
-    if (launch === undefined || launch.blocks > MAX_BLOCKS) return this.#inHalves(layout);
+    if (launch === undefined || launch.blocks > MAX_BLOCKS)
+      return this.#inHalves(layout, sharedReach);
     const { blocks, struct, srcShift } = launch;
     const kernel = this.launcher.kernel(launch.kernel);
     return (dst, src, stream) => {
@@ -65,9 +74,8 @@ class Planner<Stream> {
     };
   }
 
-  /** Halves the axis whose halves lie furthest apart on both sides, which keeps the runs long. */
-  #inHalves({ axes, operation }: Layout): StridedLaunch<Stream> {
-    const reach = ({ size, dst, src }: Axis) => size * Math.min(dst, Math.abs(src) || dst);
+  /** Halves the axis that reaches furthest. */
+  #inHalves({ axes, operation }: Layout, reach: (axis: Axis) => number): StridedLaunch<Stream> {
     const cut = axes.reduce((best, axis) => (reach(axis) > reach(best) ? axis : best));
     const grain = cut.size >= 2 * HALVING_GRAIN ? HALVING_GRAIN : 1;
     const head = Math.floor(cut.size / 2 / grain) * grain;

@@ -3,15 +3,10 @@ import { parameters } from './launcher.js';
 const outgoing = new Int32Array(parameters);
 const draft = new Int32Array(outgoing.length);
 
-/** Exact for any safe integer, negative ones too. */
-function putInt64(words: Int32Array, at: number, value: number): void {
-  words[at] = value;
-  words[at + 1] = Math.floor(value / 2 ** 32);
-}
-
 /** Sets a 64-bit field of the next launch, counting such fields from the start of the struct. */
 export function setField(index: number, value: number): void {
-  putInt64(outgoing, 2 * index, value);
+  outgoing[2 * index] = value;
+  outgoing[2 * index + 1] = Math.floor(value / 2 ** 32);
 }
 
 /** Readies the next launch from a finished struct. */
@@ -33,13 +28,6 @@ export class StructWriter {
     return this;
   }
 
-  int64(value: number): this {
-    this.#at += this.#at & 1;
-    putInt64(draft, this.#at, value);
-    this.#at += 2;
-    return this;
-  }
-
   /** A `Divisor` of kernels/divisor.cuh, by Granlund and Montgomery's method. */
   divisor(value: number): this {
     const shift = 32 - Math.clz32(value - 1);
@@ -47,6 +35,11 @@ export class StructWriter {
     return this.int32(value)
       .int32(Math.floor((2 ** 32 * excess) / value) + 1)
       .int32(shift);
+  }
+
+  /** A `SmallDivisor` of kernels/divisor.cuh. */
+  smallDivisor(value: number): this {
+    return this.int32(Math.ceil(2 ** 31 / value));
   }
 
   /** Passes over the unused end of an array. */

@@ -1,12 +1,14 @@
 // Chooses the box of indices that one block copies.
 import type { Axis, Layout } from './layout.js';
-import { tune } from './tune.js';
 
 /** Device memory is read and written in pieces of this many bytes. */
 export const SECTOR_BYTES = 32;
 
 /** A tile may be this much over its volume to take in the whole of an axis. */
 const SLACK = 1.15;
+
+/** The ends of misaligned runs cost more to write than to read, so written runs are made longer. */
+const SPLIT_SECTOR_BIAS = 3;
 
 /** An axis of the copy, and a tile's part of it. */
 export interface TileAxis extends Axis {
@@ -21,6 +23,10 @@ export interface TileShape {
   /** Those that move through the source, in its order. */
   readonly bySrc: readonly TileAxis[];
 }
+
+const isCut = ({ size, extent }: TileAxis): boolean => extent < size;
+
+export const pieceCount = ({ size, extent }: TileAxis): number => Math.ceil(size / extent);
 
 /**
  * The length, at most `most`, of equal pieces that cover `size` with little overlap. It is a round
@@ -51,7 +57,7 @@ class Run {
       const axis = this.axes[this.#next];
       const stride = Math.abs(this.side === 'dst' ? axis.dst : axis.src);
       if ((stride - this.#length) * this.width >= SECTOR_BYTES) break;
-      if (axis.extent < axis.size) return axis;
+      if (isCut(axis)) return axis;
       this.#length += (axis.size - 1) * stride;
     }
     return undefined;
@@ -63,10 +69,20 @@ class Run {
   }
 }
 
+/** Whether the destination's runs will start inside sectors. Short strides lie within a run. */
+function splitsSectors({ axes, operation, dstPhase }: Layout): boolean {
+  let bits = dstPhase;
+  for (const { dst } of axes) {
+    const stride = dst * operation.dstWidth;
+    if (stride > 2 * SECTOR_BYTES) bits |= stride;
+  }
+  return bits % SECTOR_BYTES !== 0;
+}
+
 /** Doubles the shorter of the two sides' runs until the tile holds about `volume` elements. */
-export function shapeTile({ axes, operation }: Layout, volume: number): TileShape {
-  const { dstWidth, srcWidth } = operation;
-  const byDst = axes.map(({ size, dst, src }) => ({ size, dst, src, extent: 1, image: 0 }));
+export function shapeTile(layout: Layout, volume: number): TileShape {
+  const { dstWidth, srcWidth } = layout.operation;
+  const byDst = layout.axes.map(({ size, dst, src }) => ({ size, dst, src, extent: 1, image: 0 }));
   const bySrc: TileAxis[] = [];
   for (const axis of byDst) {
     if (axis.src === 0) continue;
@@ -89,17 +105,31 @@ export function shapeTile({ axes, operation }: Layout, volume: number): TileShap
     return true;
   };
 
+  const dstBias = splitsSectors(layout) ? SPLIT_SECTOR_BIAS : 1;
   const dstRun = new Run(byDst, 'dst', dstWidth);
   const srcRun = new Run(bySrc, 'src', srcWidth);
   for (let grew = true; grew; ) {
     const dst = dstRun.open();
     const src = srcRun.open();
-    if (dst && src && srcRun.bytes(src) * tune.dstBias < dstRun.bytes(dst))
+    if (dst && src && srcRun.bytes(src) * dstBias < dstRun.bytes(dst))
       grew = grow(src) || grow(dst);
-    else grew = grow(dst) || grow(src) || grow(byDst.find((axis) => axis.extent < axis.size));
+    else grew = grow(dst) || grow(src) || grow(byDst.find(isCut));
   }
 
   const width = Math.min(dstWidth, srcWidth);
   for (const axis of byDst) axis.extent = pieceLength(axis.size, axis.extent, width);
   return { byDst, bySrc };
+}
+
+/**
+ * The axes that lead from tile to tile, fastest first. A tile shares cache lines with its
+ * neighbours on either side, so those run soonest.
+ */
+export function orderTiles({ byDst, bySrc }: TileShape): TileAxis[] {
+  const grid = byDst.filter(isCut);
+  const alongSrc = bySrc.find(isCut);
+  if (alongSrc === undefined || alongSrc === grid[0]) return grid;
+  for (let at = grid.indexOf(alongSrc); at > 1; at--) grid[at] = grid[at - 1];
+  grid[1] = alongSrc;
+  return grid;
 }

@@ -1,7 +1,13 @@
 // Arranges a tile's destination as a table: threads spread over its columns and walk down its rows.
 import { THREADS } from './launcher.js';
 import { perWord } from './tile-image.js';
-import { pieceLength, SECTOR_BYTES, type TileAxis, type TileShape } from './tile-shape.js';
+import {
+  pieceCount,
+  pieceLength,
+  SECTOR_BYTES,
+  type TileAxis,
+  type TileShape,
+} from './tile-shape.js';
 
 export interface Table {
   readonly columnAxes: readonly TileAxis[];
@@ -10,19 +16,17 @@ export interface Table {
   readonly folded: TileAxis;
   readonly columns: number;
   readonly rows: number;
-  /** Whether each row is one run in the destination. */
-  readonly contiguous: boolean;
+  /** Whether each row is one run of narrow elements, which are stored by the word. */
+  readonly inWords: boolean;
 }
 
 const UNFOLDED: TileAxis = { size: 1, dst: 0, src: 0, extent: 1, image: 0 };
 
-export const pieceCount = ({ size, extent }: TileAxis): number => Math.ceil(size / extent);
-
 export function arrangeTable({ byDst }: TileShape, width: number): Table {
   let run = 1;
   for (const axis of byDst) if (axis.dst === run) run *= axis.extent;
-  const contiguous = run * width >= SECTOR_BYTES;
-  const most = contiguous ? Math.min(run, THREADS * perWord(width)) : THREADS;
+  const inWords = perWord(width) > 1 && run * width >= SECTOR_BYTES;
+  const most = inWords ? Math.min(run, THREADS * perWord(width)) : THREADS;
 
   const columnAxes: TileAxis[] = [];
   const rowAxes: TileAxis[] = [];
@@ -46,5 +50,5 @@ export function arrangeTable({ byDst }: TileShape, width: number): Table {
       rows *= size;
     }
   }
-  return { columnAxes, rowAxes, folded, columns, rows, contiguous };
+  return { columnAxes, rowAxes, folded, columns, rows, inWords };
 }

@@ -1,22 +1,35 @@
 // Plans launches of kernels/tile.cu. The method and the struct are described in kernels/tile.cuh.
-import { THREADS } from './launcher.js';
-import { alignmentOf, type Launch, type Layout } from './layout.js';
+import { PACK_BYTES, THREADS } from './launcher.js';
+import { alignmentOf, CAST_DTYPES, type Launch, type Layout, type Operation } from './layout.js';
 import { StructWriter } from './struct.js';
 import { type Image, layOutImage, perWord } from './tile-image.js';
-import { SECTOR_BYTES, shapeTile, type TileAxis, type TileShape } from './tile-shape.js';
-import { arrangeTable, pieceCount, type Table } from './tile-table.js';
-import { tune } from './tune.js';
+import { orderTiles, pieceCount, shapeTile, type TileAxis, type TileShape } from './tile-shape.js';
+import { arrangeTable, type Table } from './tile-table.js';
 
-const MAX_GRID_AXES = 10;
-const MAX_TILE_AXES = 20;
-const CUT_AXIS_BYTES = 40;
+const TILE_BYTES = 16 * 1024;
+/** One pack for each thread. */
+const MIN_TILE_BYTES = THREADS * PACK_BYTES;
+
+// These mirror kernels/tile.cuh.
+const IMAGE_BYTES = 20 * 1024;
+const MAX_GRID_AXES = 12;
+const MAX_TILE_AXES = 22;
+const CUT_AXIS_BYTES = 28;
 const STORE_MODES = { elements: 0, words: 1, ragged: 2 };
+
+/** The casts that have a kernel of their own. */
+const FUSED = new Set([
+  'uint8_to_float16',
+  'uint8_to_bfloat16',
+  'uint8_to_float32',
+  'float16_to_float32',
+  'bfloat16_to_float32',
+]);
 
 interface Tile {
   readonly shape: TileShape;
   readonly image: Image;
   readonly table: Table;
-  /** The axes that lead from tile to tile. */
   readonly grid: readonly TileAxis[];
 }
 
@@ -29,31 +42,33 @@ export function planTiles(layout: Layout, multiprocessors: number): Launch | und
   const struct = new StructWriter().int32(operation.dstCode).int32(operation.srcCode);
   const srcShift = writeSource(struct, layout, tile);
   writeDestination(struct, layout, tile);
-  writeAxes(struct, layout, tile);
+  writeAxes(struct, operation.dstWidth, tile);
   return {
-    kernel: `tile_${operation.name}`,
+    kernel: kernelFor(operation),
     blocks: tile.grid.reduce((blocks, axis) => blocks * pieceCount(axis), 1),
     struct: struct.finish(),
     srcShift,
   };
 }
 
+function kernelFor({ name, casts, dstCode, srcCode }: Operation): string {
+  const cast = casts ? `${CAST_DTYPES[srcCode]}_to_${CAST_DTYPES[dstCode]}` : '';
+  return `tile_${FUSED.has(cast) ? cast : name}`;
+}
+
 /** The largest tile that the kernel can hold and that leaves work for every multiprocessor. */
 function fitTile(layout: Layout, multiprocessors: number): Tile {
   const { dstWidth } = layout.operation;
-  const share = layout.count / (multiprocessors * tune.tilesPerSm);
-  let volume = tune.tileBytes / dstWidth;
-  while (volume > share && volume * dstWidth > tune.minTileBytes) volume /= 2;
+  const share = layout.count / multiprocessors;
+  let volume = TILE_BYTES / dstWidth;
+  while (volume > share && volume * dstWidth > MIN_TILE_BYTES) volume /= 2;
   for (; ; volume /= 2) {
     const shape = shapeTile(layout, volume);
     const image = layOutImage(shape, layout.operation);
     const table = arrangeTable(shape, dstWidth);
     const axes = image.runAxes.length + table.columnAxes.length + table.rowAxes.length;
-    if (image.nbytes <= tune.imageBytes && table.rows <= THREADS && axes <= MAX_TILE_AXES) {
-      const grid = shape.byDst.filter((axis) => axis.extent < axis.size);
-      if (tune.srcOrder)
-        grid.sort((a, b) => Math.abs(a.src * a.extent) - Math.abs(b.src * b.extent));
-      return { shape, image, table, grid };
+    if (image.nbytes <= IMAGE_BYTES && table.rows <= THREADS && axes <= MAX_TILE_AXES) {
+      return { shape, image, table, grid: orderTiles(shape) };
     }
   }
 }
@@ -76,77 +91,91 @@ function writeSource(struct: StructWriter, layout: Layout, { shape, image, grid 
 
   let bits = layout.srcPhase / srcWidth + lowest + firstTileStart;
   let runs = 1;
+  let lastRunStart = 0;
   for (const axis of grid) bits |= startBits(axis, axis.src);
   for (const { src, extent } of image.runAxes) {
     bits |= src;
     runs *= extent;
+    lastRunStart += (extent - 1) * Math.abs(src);
   }
   const worstLead = perPack - alignmentOf(bits, perPack);
   const packsPerRun = Math.ceil((worstLead + image.runLength) / perPack);
 
-  struct.int64(length).int64(firstTileStart).int32(image.runLength);
-  struct.int32(runs * packsPerRun).divisor(packsPerRun);
+  struct.int32(length).int32(firstTileStart);
+  struct.int32(lastRunStart + packsPerRun * perPack);
+  struct.int32(image.runLength).int32(runs * packsPerRun);
+  struct.int32(packsPerRun).smallDivisor(packsPerRun);
   struct.int32(0).int32(image.runAxes.length);
   return lowest * srcWidth;
 }
 
+function storeMode({ operation, dstPhase }: Layout, { table, grid }: Tile) {
+  if (!table.inWords) return 'elements';
+  let bits = (dstPhase / operation.dstWidth) | table.columns;
+  bits |= startBits(table.folded, table.folded.dst);
+  for (const axis of grid) bits |= startBits(axis, axis.dst);
+  for (const axis of table.rowAxes) bits |= axis.dst;
+  return bits % perWord(operation.dstWidth) === 0 ? 'words' : 'ragged';
+}
+
 function writeDestination(struct: StructWriter, layout: Layout, tile: Tile): void {
   const { dstWidth } = layout.operation;
-  const { columnAxes, rowAxes, folded, columns, rows, contiguous } = tile.table;
-  const word = perWord(dstWidth);
-
-  let bits = (layout.dstPhase / dstWidth) | startBits(folded, folded.dst);
-  for (const axis of tile.grid) bits |= startBits(axis, axis.dst);
-  for (const axis of rowAxes) bits |= axis.dst;
-  const perSlot = contiguous ? word : 1;
+  const { columnAxes, rowAxes, columns, rows, inWords } = tile.table;
+  const mode = storeMode(layout, tile);
+  const perSlot = inWords ? perWord(dstWidth) : 1;
   const slots = Math.floor(columns / perSlot);
-  const ragged =
-    (bits | columns) % word !== 0 || (slots > 32 && (bits * dstWidth) % tune.sector !== 0);
-  const mode = contiguous ? (ragged ? 'ragged' : 'words') : 'elements';
 
   let origin = 0;
-  for (const { src, extent, image } of tile.shape.bySrc)
-    if (src < 0) origin += (extent - 1) * image;
+  for (const { src, extent, image } of tile.shape.bySrc) {
+    if (src < 0) origin += (extent - 1) * image * dstWidth;
+  }
 
   const firstColumnAxis = tile.image.runAxes.length;
   const firstRowAxis = firstColumnAxis + columnAxes.length;
-  struct
-    .int32(STORE_MODES[mode])
-    .int32(Math.min(tune.sector, SECTOR_BYTES) - 1)
-    .int32(origin * dstWidth);
+  struct.int32(STORE_MODES[mode]).int32(origin);
   struct
     .int32(columns)
     .int32(rows)
-    .int32(Math.floor(THREADS / slots))
-    .divisor(slots);
+    .int32(Math.floor(THREADS / slots));
+  struct.int32(slots).smallDivisor(slots);
   struct.int32(firstColumnAxis).int32(firstRowAxis);
   struct.int32(firstRowAxis).int32(firstRowAxis + rowAxes.length);
 }
 
-function writeAxes(struct: StructWriter, layout: Layout, { image, table, grid }: Tile): void {
-  const { dstWidth } = layout.operation;
-  const imageBytes = (axis: TileAxis) => Math.sign(axis.src) * axis.image * dstWidth;
-  const writeCut = (axis: TileAxis, srcStride: number) => {
-    struct.int64(axis.dst * dstWidth).int64(srcStride);
-    struct
-      .divisor(pieceCount(axis))
-      .int32(axis.extent)
-      .int32(axis.size - axis.extent);
-  };
-  const writeStored = (axis: TileAxis) => {
-    struct
-      .int64(axis.dst * dstWidth)
-      .int32(imageBytes(axis))
-      .divisor(axis.extent);
-  };
-
+function writeAxes(struct: StructWriter, width: number, { image, table, grid }: Tile): void {
+  const { folded } = table;
+  writeCutAxis(struct, folded, Math.sign(folded.src) * folded.image * width);
   struct.int32(grid.length);
-  writeCut(table.folded, imageBytes(table.folded));
-  for (const axis of grid) writeCut(axis, axis.src);
+  for (const axis of grid) writeCutAxis(struct, axis, axis.src);
   struct.skip((MAX_GRID_AXES - grid.length) * CUT_AXIS_BYTES);
-  for (const axis of image.runAxes) {
-    struct.int64(Math.abs(axis.src)).int32(axis.image).divisor(axis.extent);
+  writeTileAxes(struct, image.runAxes, 'src', width);
+  writeTileAxes(struct, table.columnAxes, 'dst', width);
+  writeTileAxes(struct, table.rowAxes, 'dst', width);
+}
+
+function writeCutAxis(struct: StructWriter, axis: TileAxis, srcStride: number): void {
+  struct.divisor(pieceCount(axis));
+  struct.int32(axis.extent).int32(axis.size - axis.extent);
+  struct.int32(axis.dst).int32(srcStride);
+}
+
+/** The source is always read upward, so a flipped axis runs backward through the image instead. */
+function writeTileAxes(
+  struct: StructWriter,
+  axes: readonly TileAxis[],
+  side: 'dst' | 'src',
+  width: number,
+): void {
+  let period = 1;
+  let memoryLength = 0;
+  let imageLength = 0;
+  for (const { dst, src, extent, image } of axes) {
+    const memoryStride = side === 'dst' ? dst : Math.abs(src);
+    const imageStride = (side === 'dst' && src < 0 ? -image : image) * width;
+    struct.smallDivisor(period);
+    struct.int32(memoryStride - memoryLength).int32(imageStride - imageLength);
+    period *= extent;
+    memoryLength = extent * memoryStride;
+    imageLength = extent * imageStride;
   }
-  table.columnAxes.forEach(writeStored);
-  table.rowAxes.forEach(writeStored);
 }

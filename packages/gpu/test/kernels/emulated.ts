@@ -40,11 +40,11 @@ export function allocate(shape, strides, width, phase = 0) {
 }
 
 /** Throws if a kernel makes a misaligned access or touches the source's guard bytes. */
-export function runCopy(plan, dst, src, { device = emulatedDevice(), maxCount = undefined } = {}) {
+export function runCopy(plan, dst, src, { device = emulatedDevice(), maxSpan = undefined } = {}) {
   const base = addon.addressOf(src.buffer);
   addon.fence(base, base + src.buffer.byteLength, base + src.start, base + src.start + src.span);
   try {
-    planStrided(device, plan, maxCount)(dst.address, src.address, 0);
+    planStrided(device, plan, maxSpan)(dst.address, src.address, 0);
   } finally {
     addon.fence(0, 0, 0, 0);
   }

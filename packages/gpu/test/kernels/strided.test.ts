@@ -82,8 +82,10 @@ const copies = fc
     multiprocessors: fc.constantFrom(0.01, 132),
   })
   .map(({ dimensions, dtypes, multiprocessors, ...phases }) => {
-    let room = 60_000;
-    const kept = dimensions.filter(({ size }) => size <= room && (room /= size));
+    const kept = [];
+    for (const next of dimensions) {
+      if (kept.reduce((count, { size }) => count * size, next.size) <= 60_000) kept.push(next);
+    }
     const [shape, inOrder] = [kept.map(({ size }) => size), [...kept.keys()]];
     const srcOrder = inOrder.toSorted((a, b) => kept[b].rank - kept[a].rank);
     const dstStrides = nest(
@@ -112,8 +114,8 @@ describe('random copies match the reference', () => {
 
   test('cut into several launches', () => {
     const property = fc.property(copies, ({ plan, dstPhase, srcPhase }) => {
-      const maxCount = Math.ceil(plan.count / 40);
-      expect(check(plan, { dstPhase, srcPhase, maxCount }).length).toBeGreaterThan(0);
+      const maxSpan = Math.ceil(plan.count / 8);
+      expect(check(plan, { dstPhase, srcPhase, maxSpan }).length).toBeGreaterThan(0);
     });
     fc.assert(property, { seed: 2, numRuns: 100 });
   });
@@ -125,7 +127,7 @@ describe.each([
   ['a swap around short rows', [70, 90, 4], [1, 0, 2], 'float16', 'float16', 'tile_keep_8'],
   ['a transpose of bytes', [256, 384], [1, 0], 'uint8', 'uint8', 'tile_keep_1'],
   ['a transpose of odd sizes', [211, 307], [1, 0], 'float32', 'float32', 'tile_keep_4'],
-  ['images to planes', [2, 3, 9216], [0, 2, 1], 'float16', 'uint8', 'tile_cast_1_to_2'],
+  ['images to planes', [2, 3, 9216], [0, 2, 1], 'float16', 'uint8', 'tile_uint8_to_float16'],
   ['planes to images', [2, 9216, 3], [0, 2, 1], 'uint8', 'float32', 'tile_cast_4_to_1'],
   ['six reversed axes', Array(6).fill(6), [5, 4, 3, 2, 1, 0], 'int32', 'int32', 'tile_keep_4'],
 ])('%s', (_, shape, order, dstDType, srcDType, kernel) => {
@@ -149,7 +151,7 @@ test('one element is copied', () => {
 });
 
 test('more axes than a launch can take are split over several', () => {
-  const shape = Array(19).fill(2);
+  const shape = Array(21).fill(2);
   const order = [...shape.keys()].reverse();
   const device = emulatedDevice({ multiprocessors: 10_000 });
   expect(check(permuted(shape, order, 'complex128'), { device })).toHaveLength(2);
