@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { constants, copyFile, readdir, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { bundle } from './bundle.mjs';
-import { copyDeclarations, emitDeclarations } from './declarations.mjs';
+import { bundleDeclarations, emitDeclarations } from './declarations.mjs';
 import { noticesFor } from './notices.mjs';
 import { packageFolders, readManifest, root, runNode } from './workspace.mjs';
 
@@ -27,7 +27,7 @@ async function buildPackage(folder) {
   const [base, dir] = [join(folder, 'src'), join(folder, 'dist')];
   const entries = [join(base, 'index.ts')];
   await bundle({ input: bin ? [...entries, join(base, 'bin.ts')] : entries, dir, external });
-  copyDeclarations({ entries, base, dir, external });
+  await bundleDeclarations({ entries, dir, external });
 }
 
 async function buildRoot() {
@@ -35,7 +35,7 @@ async function buildRoot() {
   const dir = join(root, 'dist');
   const bundled = await bundle({ input: [...entries, join(root, 'packages/cli/src/bin.ts')], dir });
   await writeFile(join(dir, 'NOTICES.md'), noticesFor(bundled));
-  copyDeclarations({ entries, base: root, dir: join(dir, 'types'), external: [] });
+  await bundleDeclarations({ entries, dir });
 }
 
 /** Makes the files directly in build/ the same as those in the packages' own build folders. */
