@@ -66,7 +66,8 @@ export async function readerFor(source: Source, allowed: readonly FormatName[]):
   const format = FORMATS.find(({ signature }) => signature.test(start));
   if (!format) {
     const lookalike = LOOKALIKES.find(([signature]) => signature.test(start));
-    throw lookalike?.[1]() ?? badFile(`no tensor format starts with ${quote(start.slice(0, 16))}`);
+    const problem = `no tensor format starts with ${quote(start.slice(0, 16))}`;
+    throw lookalike?.[1]() ?? badFile(problem, 'check that this is the right file');
   }
   if (!allowed.includes(format.name)) {
     throw unsupported(`this is ${format.title}, but the format option omits '${format.name}'`);

@@ -25,5 +25,7 @@ export const badFile = (problem: string, cure = 'download or export the file aga
 export function attribute(error: unknown, call: string, file: string | undefined): unknown {
   if (!(error instanceof FerryError)) return error;
   const subject = file === undefined ? call : `${call} ${quote(file)}`;
-  return new FerryError(error.code, `${subject}: ${error.message}`, { cause: error });
+  // Core names the call that it was given, which is not the one that the user made.
+  const problem = error.message.replace(/^(emptyAll|readInto|writeFrom): /, '');
+  return new FerryError(error.code, `${subject}: ${problem}`, { cause: error });
 }
