@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
 import { basename, dirname, join } from 'node:path';
@@ -73,11 +73,12 @@ export function buildLibrary(output, { units, folders }) {
   return whenStale(output, { folders, settings: [compiler, flags, units] }, async (partial) => {
     const objects = await Promise.all(
       units.map(async ({ source, name = basename(source), flags: own = [] }) => {
-        const object = `${output}.${name}.o`;
+        const object = `${partial}.${name}.o`;
         await runTool(compiler, [...flags, ...own, '-c', source, '-o', object]);
         return object;
       }),
     );
     await runTool(compiler, [...flags, '-shared', ...objects, ...LINK_FLAGS, '-o', partial]);
+    await Promise.all(objects.map((object) => rm(object)));
   });
 }

@@ -25,7 +25,7 @@ export async function serve(deviceName: string): Promise<void> {
   try {
     if (deviceName.startsWith('sim')) registerBackend(simBackend());
     const session = new Session(device(deviceName));
-    send(session.greeting());
+    send(await session.greeting());
     for await (const line of createInterface(process.stdin)) {
       send(await session.answer(JSON.parse(line)));
     }
@@ -47,9 +47,9 @@ class Session {
     this.#resident = process.memoryUsage.rss();
   }
 
-  greeting(): Greeting {
+  async greeting(): Promise<Greeting> {
     const types = ['cpu', this.#device.type];
-    const reports = backendReports().filter(({ type }) => types.includes(type));
+    const reports = (await backendReports()).filter(({ type }) => types.includes(type));
     const facts = reports.map(
       ({ type, devices, notes }) => `${type}: ${[...devices, ...notes].join('; ')}`,
     );

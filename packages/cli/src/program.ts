@@ -40,12 +40,12 @@ function createProgram({ out, err }: Terminal): Command {
     .command('doctor')
     .description('list each backend and its devices, and say why any is missing')
     .option('--json', 'print the report as JSON')
-    .action(({ json }: { json?: boolean }) => {
+    .action(async ({ json }: { json?: boolean }) => {
       const machine = {
         version,
         node: process.versions.node,
         platform: `${process.platform}-${process.arch}`,
-        backends: backendReports(),
+        backends: await backendReports(),
       };
       out(`${json ? JSON.stringify(machine, null, 2) : describeMachine(machine)}\n`);
       // A machine with no GPU is healthy. One with no host memory can do nothing.

@@ -52,6 +52,9 @@ export const isDType = (value: unknown): value is DType => WIDTHS.has(value);
 /** Bytes in one element. */
 export const dtypeWidth = (dtype: DType): number => WIDTHS.get(dtype) as number;
 
+/** Bytes in one element of its typed array, which holds a complex number as two. */
+export const arrayElementWidth = (dtype: DType): number => ARRAYS[dtype].BYTES_PER_ELEMENT;
+
 export function checkDType(operation: string, value: unknown): DType {
   if (isDType(value)) return value;
   throw invalid(operation, `unknown dtype ${show(value)}; use one of ${DTYPES.join(', ')}`);

@@ -25,6 +25,14 @@ export function fromBackend(operation: string, thrown: unknown, fallback: ErrorC
   return new FerryError(code, text, { cause: thrown });
 }
 
+export function translating<T>(operation: string, call: () => T): T {
+  try {
+    return call();
+  } catch (error) {
+    throw fromBackend(operation, error, 'UNSUPPORTED');
+  }
+}
+
 export const isOutOfMemory = (thrown: unknown): boolean =>
   asBackendError(thrown).code === 'OUT_OF_MEMORY';
 

@@ -19,8 +19,8 @@ export {
   withStream,
 } from './order/streams.js';
 export { Device, type DeviceLike } from './runtime/device.js';
-export { currentDevice, device, devices, withDevice } from './runtime/devices.js';
-export { registerBackend } from './runtime/registry.js';
+export { currentDevice, device, deviceAsync, devices, withDevice } from './runtime/devices.js';
+export { registerBackend, registeredBackend } from './runtime/registry.js';
 export { type BackendReport, backendReports } from './runtime/report.js';
 export type { AsyncOptions, ToOptions } from './tensor/convert.js';
 export { emptyAll, type TensorSpec } from './tensor/empty-all.js';
@@ -34,6 +34,7 @@ export {
   tensor,
   zeros,
 } from './tensor/factories.js';
+export type { Access, Loan } from './tensor/lend.js';
 export { scope, unscoped } from './tensor/scope.js';
 export { Storage } from './tensor/storage.js';
 export { type ResizeOptions, Tensor } from './tensor/tensor.js';

@@ -33,10 +33,24 @@ export interface Allocator<Segment = unknown> {
   /** No queued work uses the segment any more. */
   free(device: number, segment: Segment): void;
   memoryInfo?(device: number): MemoryInfo;
+  /** Asked once for each device. */
+  limits?(device: number): MemoryLimits;
   /** Page-locks a whole host segment for every device of this backend, working through `device`. */
   pin?(device: number, memory: HostSpan): void;
   pinAsync?(device: number, memory: HostSpan): Promise<void>;
   unpin?(device: number, memory: HostSpan): void;
+}
+
+export interface MemoryLimits {
+  /**
+   * What the offsets and sizes given to `write`, `read`, `copy` and `copyPeer` must be multiples
+   * of: a power of two up to 512, and 1 by default. Core widens the others or uses a strided copy.
+   */
+  readonly alignment?: number;
+  /** No tensor can be larger. At least 1 MiB. */
+  readonly maxSegmentBytes?: number;
+  /** False gives each storage a segment of its own. */
+  readonly splittable?: boolean;
 }
 
 export interface MemoryInfo {
@@ -46,13 +60,17 @@ export interface MemoryInfo {
 
 /**
  * With `Guard.streams`, each call queues its work on `stream`, and host memory stays valid until
- * that work is done. Without, `stream` is undefined and the work is done when the call returns.
+ * that work is done. Without, `stream` is undefined, calls take effect in order, and host memory
+ * is finished with when the call returns.
  * No call is empty, and no destination overlaps its source.
  */
 export interface CopyEngine<Segment = unknown, Stream = unknown> {
   /** The host memory is usually pinned, where the allocator can pin, but need not be. */
   write(dst: DevicePlace<Segment>, src: HostSpan, stream: Stream): void;
-  read(dst: HostSpan, src: DevicePlace<Segment>, stream: Stream): void;
+  /** An engine has `read`, `readAsync` or both. Core uses `read` where there is one. */
+  read?(dst: HostSpan, src: DevicePlace<Segment>, stream: Stream): void;
+  /** Reads the bytes as they are at this point of the queue, and resolves once `dst` has them. */
+  readAsync?(dst: HostSpan, src: DevicePlace<Segment>, stream: Stream): Promise<void>;
   /** Copies bytes within one device. */
   copy?(dst: DevicePlace<Segment>, src: DevicePlace<Segment>, nbytes: number, stream: Stream): void;
   /** Readies a copy that runs on `device`, or declines it. Core keeps the result with the plan. */
@@ -95,7 +113,10 @@ export interface HostSpan {
 }
 
 export interface Guard<Stream = unknown, Event = unknown> {
-  /** The first call that core makes. To report a missing driver, throw with a `cure`. */
+  /**
+   * To report a missing driver, throw with a `cure`. A backend that can only start asynchronously
+   * throws `UNSUPPORTED` until `prepare()` has settled, and is asked again.
+   */
   deviceCount(): number;
   /**
    * For drivers with a current device. Core sets it around each call, to the device of the stream
@@ -104,6 +125,8 @@ export interface Guard<Stream = unknown, Event = unknown> {
   getDevice?(): number;
   setDevice?(device: number): void;
   readonly streams?: Streams<Stream, Event>;
+  /** For a device with one hidden queue and no streams: resolves when its work so far is done. */
+  whenIdle?(device: number): Promise<void>;
 }
 
 /** Queues that run in order within themselves, and in any order against each other. */

@@ -1,9 +1,10 @@
 // The one copy path, from one region to another.
 import { Memory } from '../memory/memory.js';
-import { type Claim, enqueue, nothingIsQueued } from '../order/operation.js';
+import { begin, type Call, claimOf, completion } from '../order/call.js';
+import { nothingIsQueued } from '../order/operation.js';
 import type { Steps, Task } from '../order/task.js';
-import { type Context, currentContext, laneOf } from '../runtime/context.js';
-import { CPU, type Device } from '../runtime/device.js';
+import { type Context, currentContext } from '../runtime/context.js';
+
 import { Cut, likeSource } from './packing.js';
 import type { Plan } from './plan.js';
 import {
@@ -20,20 +21,6 @@ import {
 import { isDirect, type Leg } from './route.js';
 import { copyDirectly, transfer } from './transfer.js';
 
-/** What an operation captured when it was called. */
-export interface Call {
-  /** The public name, for errors. */
-  readonly operation: string;
-  readonly context: Context;
-  readonly signal?: AbortSignal | undefined;
-}
-
-/** An operation also claims the streams that it will submit to. */
-export function claimOf(context: Context, writes: Memory[], reads: Memory[]): Claim {
-  const devices = new Set([...writes, ...reads].map(({ device }) => device));
-  return { writes, reads: [...reads, ...[...devices].map((device) => laneOf(context, device))] };
-}
-
 export function copy(operation: string, dst: Region, src: Region): void {
   const plan = planCopy(operation, dst, src);
   if (!plan) return;
@@ -46,7 +33,7 @@ export function copy(operation: string, dst: Region, src: Region): void {
       return;
     }
   }
-  enqueueCopy({ operation, context }, dst, src, plan).wait();
+  enqueueCopy({ operation, context, blocking: true }, dst, src, plan).wait();
 }
 
 export async function copyAsync(call: Call, dst: Region, src: Region): Promise<void> {
@@ -54,14 +41,8 @@ export async function copyAsync(call: Call, dst: Region, src: Region): Promise<v
   if (plan) await completion(enqueueCopy(call, dst, src, plan), call.context, dst.memory.device);
 }
 
-/** An async call resolves once its work is done, and not just queued, so that it cannot run ahead. */
-export async function completion(task: Task, context: Context, device: Device): Promise<void> {
-  await task.promise();
-  if (device !== CPU) await laneOf(context, device).end()?.promise();
-}
-
 const enqueueCopy = (call: Call, dst: Region, src: Region, plan: Plan): Task =>
-  enqueue(claimOf(call.context, [dst.memory], [src.memory]), copySteps(call, dst, src, plan));
+  begin(call, claimOf(call.context, [dst.memory], [src.memory]), copySteps(call, dst, src, plan));
 
 /** For an operation whose turn has come on both regions. */
 export function* copySteps(call: Call, dst: Region, src: Region, plan: Plan): Steps {
@@ -76,14 +57,14 @@ export function* copySteps(call: Call, dst: Region, src: Region, plan: Plan): St
   const memory = yield* Memory.obtain(call.operation, src.memory.device, nbytes);
   try {
     const aside = endAt(memory, 0, call.context);
-    yield* transfer(call.operation, [{ dst: aside, src: leg.src, plan: pack }], {});
+    yield* transfer(call, [{ dst: aside, src: leg.src, plan: pack }], {});
     yield* write(call, dst, { dst: leg.dst, src: aside, plan: unpack });
   } finally {
     memory.release();
   }
 }
 
-function* write({ operation, signal }: Call, dst: Region, leg: Leg): Steps {
+function* write(call: Call, dst: Region, leg: Leg): Steps {
   let begun = false;
   try {
     // One call either happens or does not, so it leaves nothing half done.
@@ -92,7 +73,7 @@ function* write({ operation, signal }: Call, dst: Region, leg: Leg): Steps {
       const onWrite = () => {
         begun = true;
       };
-      yield* transfer(operation, [leg], { checkAbort: () => signal?.throwIfAborted(), onWrite });
+      yield* transfer(call, [leg], { onWrite });
     }
   } catch (error) {
     if (begun) markDamaged(dst, error);

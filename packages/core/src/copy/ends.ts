@@ -1,8 +1,12 @@
 // The three things that a copy can start or end at. Offsets count bytes from the end's own origin.
-import type { HostSpan } from '../contract/backend.js';
+// With no plan to pack or unpack by, the wire holds the end's bytes as they are.
+import type { CopyEngine, HostSpan } from '../contract/backend.js';
 import type { HostJob } from '../contract/host.js';
 import type { Memory } from '../memory/memory.js';
+import { roundUp } from '../memory/pool.js';
+import { hostSpan } from '../memory/segments.js';
 import type { Lane } from '../order/lane.js';
+import { PromiseOnly } from '../order/task.js';
 import { host } from '../runtime/container.js';
 import type { Driver } from '../runtime/driver.js';
 import type { Plan } from './plan.js';
@@ -18,17 +22,13 @@ export class HostEnd {
     this.address = memory.address + offset;
   }
 
-  accepts(): boolean {
-    return true;
-  }
-
   send(wire: HostSpan, offset: number, pack?: Plan): HostJob {
-    if (pack && !pack.flat) return pack.onHost(wire.address, this.address + offset);
+    if (pack) return pack.onHost(wire.address, this.address + offset);
     return host().copyBytes(wire.address, this.address + offset, wire.nbytes, true);
   }
 
   receive(wire: HostSpan, offset: number, unpack?: Plan): HostJob {
-    if (unpack && !unpack.flat) return unpack.onHost(this.address + offset, wire.address);
+    if (unpack) return unpack.onHost(this.address + offset, wire.address);
     return host().copyBytes(this.address + offset, wire.address, wire.nbytes, false);
   }
 }
@@ -40,10 +40,6 @@ export class FileEnd {
   constructor(fd: number, position: number) {
     this.#fd = fd;
     this.#position = position;
-  }
-
-  accepts(plan: Plan): boolean {
-    return plan.flat;
   }
 
   send(wire: HostSpan, offset: number): HostJob {
@@ -71,28 +67,37 @@ export class DeviceEnd {
     this.driver = lane.driver;
   }
 
-  accepts(plan: Plan): boolean {
-    return plan.flat || plan.kernelOn(this.driver) !== undefined;
+  /** The backend moves flat bytes only in multiples of this. */
+  get alignment(): number {
+    return this.driver.limits.alignment;
   }
 
-  send(wire: HostSpan, offset: number, pack?: Plan): undefined {
+  get readsBlocking(): boolean {
+    return this.driver.backend.copyEngine.read !== undefined;
+  }
+
+  send(wire: HostSpan, offset: number, pack?: Plan): PromiseOnly | undefined {
     const { memory, offset: at } = this.packed(offset, pack);
-    this.lane.submit('download', undefined, memory.timeline, (stream) =>
-      this.driver.backend.copyEngine.read(wire, memory.place(at), stream),
+    const { driver } = this;
+    const engine = driver.backend.copyEngine;
+    const [to, from] = [this.#padded(wire), memory.place(at)];
+    const reading = this.lane.submit('download', undefined, memory.timeline, (stream) =>
+      engine.read ? void engine.read(to, from, stream) : engine.readAsync?.(to, from, stream),
     );
+    return reading && new PromiseOnly(readBackFrom(driver), driver.outcomeOf('download', reading));
   }
 
   receive(wire: HostSpan, offset: number, unpack?: Plan): undefined {
     this.unpacking(offset, unpack, ({ memory, offset: at }) =>
       this.lane.submit('upload', memory.timeline, undefined, (stream) =>
-        this.driver.backend.copyEngine.write(memory.place(at), wire, stream),
+        this.driver.backend.copyEngine.write(memory.place(at), this.#padded(wire), stream),
       ),
     );
   }
 
   /** Where the wire's bytes are on this device, once any packing has been queued. */
   packed(offset: number, pack?: Plan): DeviceEnd {
-    if (!pack || pack.flat) return this.#at(offset);
+    if (!pack) return this.#at(offset);
     const scratch = this.scratch as DeviceEnd;
     scratch.copyFrom(this.#at(offset), pack);
     return scratch;
@@ -100,7 +105,7 @@ export class DeviceEnd {
 
   /** Has `deliver` put the wire's bytes on this device, and queues any unpacking. */
   unpacking(offset: number, unpack: Plan | undefined, deliver: (wire: DeviceEnd) => void): void {
-    if (!unpack || unpack.flat) {
+    if (!unpack) {
       deliver(this.#at(offset));
       return;
     }
@@ -113,9 +118,9 @@ export class DeviceEnd {
   reaches(src: DeviceEnd, plan: Plan): boolean {
     const { backend } = src.driver;
     if (backend !== this.driver.backend) return false;
-    const local = src.driver === this.driver;
-    if (plan.flat && (local ? backend.copyEngine.copy : backend.copyEngine.copyPeer)) return true;
-    return (local || src.driver.canAccess(this.driver)) && plan.kernelOn(src.driver) !== undefined;
+    if (this.#byteCopy(src, plan)) return true;
+    const accessible = src.driver === this.driver || src.driver.canAccess(this.driver);
+    return accessible && plan.kernelOn(src.driver) !== undefined;
   }
 
   // Note [Two-way barrier]
@@ -123,7 +128,7 @@ export class DeviceEnd {
   // memory. The destination's stream then waits for the copy, so that its own end covers it.
   copyFrom(src: DeviceEnd, plan: Plan): void {
     const engine = src.driver.backend.copyEngine;
-    const copyBytes = plan.flat && (src.driver === this.driver ? engine.copy : engine.copyPeer);
+    const copyBytes = this.#byteCopy(src, plan);
     const kernel = copyBytes ? undefined : plan.kernelOn(src.driver);
     const to = this.memory.place(this.offset);
     const from = src.memory.place(src.offset);
@@ -134,7 +139,23 @@ export class DeviceEnd {
     if (this.lane !== src.lane) this.lane.follow(src.lane, src.lane.submitted);
   }
 
+  #byteCopy(src: DeviceEnd, plan: Plan): CopyEngine['copy'] {
+    if (!plan.flat) return undefined;
+    const lowBits = this.offset | src.offset | (plan.count * plan.dstWidth);
+    if ((lowBits & (this.alignment - 1)) !== 0) return undefined;
+    const engine = src.driver.backend.copyEngine;
+    return src.driver === this.driver ? engine.copy : engine.copyPeer;
+  }
+
+  /** Only a wire between a slot and scratch memory is ever unaligned, and both have room to spare. */
+  #padded(wire: HostSpan): HostSpan {
+    return hostSpan(wire.address, roundUp(wire.nbytes, this.alignment));
+  }
+
   #at(offset: number): DeviceEnd {
     return offset === 0 ? this : new DeviceEnd(this.memory, this.offset + offset, this.lane);
   }
 }
+
+export const readBackFrom = ({ name }: Driver): string =>
+  `a read from ${name}, which is only async`;

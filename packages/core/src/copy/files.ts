@@ -1,16 +1,15 @@
 // The two calls through which file formats reach the copy path.
 import { isUint8Array } from 'node:util/types';
-import { checkCount, checkFunction, checkOptions, checkSignal } from '../checks.js';
+import { checkCount, checkFunction, checkOptions } from '../checks.js';
 import { checkDType, type DType, dtypeWidth } from '../dtype.js';
 import { asBackendError, FerryError, fromBackend } from '../errors.js';
 import { checkStrided, rowMajorStrides } from '../layout/layout.js';
+import { asyncCall, type Call, claimOf } from '../order/call.js';
 import { type Claim, enqueue } from '../order/operation.js';
 import { breathe, type Steps } from '../order/task.js';
-import { currentContext } from '../runtime/context.js';
 import { META } from '../runtime/device.js';
 import { borrow } from '../tensor/borrow.js';
 import { checkTensor, type Tensor } from '../tensor/tensor.js';
-import { type Call, claimOf } from './copy.js';
 import { FileEnd, HostEnd } from './ends.js';
 import { Progress } from './progress.js';
 import {
@@ -98,9 +97,9 @@ export async function writeFrom(
 
 function callOf(operation: string, options: FileOptions): Call {
   checkOptions(operation, options, ['signal', 'onProgress']);
-  checkSignal(operation, options.signal);
+
   if (options.onProgress !== undefined) checkFunction(operation, options.onProgress);
-  return { operation, context: currentContext(), signal: options.signal };
+  return asyncCall(operation, options.signal);
 }
 
 const partsOf = ({ operation }: Call, entries: Iterable<FileEntry>): Part[] =>
@@ -158,11 +157,8 @@ function* moveParts(
   progress.total = legs.reduce((sum, { plan }, index) => sum + plan.count * widths[index], 0);
   const begun = new Set<number>();
   try {
-    yield* transfer(call.operation, legs, {
-      checkAbort: () => {
-        call.signal?.throwIfAborted();
-        progress.rethrow();
-      },
+    yield* transfer(call, legs, {
+      checkAbort: () => progress.rethrow(),
       onWrite: (leg) => begun.add(leg),
       onProgress: (leg, elements) => progress.add(elements * widths[leg]),
     });

@@ -1,9 +1,9 @@
 import { type DType, dtypeWidth } from '../dtype.js';
 import { Layout } from '../layout/layout.js';
 import { BorrowedMemory } from '../memory/memory.js';
-import { enqueue } from '../order/operation.js';
+import { begin, type Call, claimOf } from '../order/call.js';
 import type { Steps, Task } from '../order/task.js';
-import { type Call, claimOf, copySteps } from './copy.js';
+import { copySteps } from './copy.js';
 import { DeviceEnd } from './ends.js';
 import { dstEnd, markWritten, planCopy, type Region } from './region.js';
 
@@ -22,7 +22,7 @@ export function zeroPattern(dtype: DType): Pattern {
 export function enqueueFill(call: Call, dst: Region, pattern: Pattern): Task {
   // A refusal must come now, and not when the operation's turn comes.
   planCopy(call.operation, dst, pattern);
-  return enqueue(claimOf(call.context, [dst.memory], []), fillSteps(call, dst, pattern));
+  return begin(call, claimOf(call.context, [dst.memory], []), fillSteps(call, dst, pattern));
 }
 
 /** A broadcast copy, unless the device can fill the run itself. */

@@ -75,6 +75,15 @@ export class Cut {
     this.#step = room;
   }
 
+  /** Whether every piece starts a multiple of `alignment` bytes from the first, on one side. */
+  keepsAlignment(side: 'dst' | 'src', alignment: number): boolean {
+    const { strides, dtype } = this.#plan[side];
+    return this.#outer.every(
+      (dim, depth) =>
+        (strides[dim] * dtypeWidth(dtype) * (depth === 0 ? this.#step : 1)) % alignment === 0,
+    );
+  }
+
   *pieces(depth = this.#outer.length - 1, dstOffset = 0, srcOffset = 0): Iterable<Piece> {
     if (depth < 0) {
       yield { box: this.boxes[0], dstOffset, srcOffset };

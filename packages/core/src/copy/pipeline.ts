@@ -1,16 +1,16 @@
 // Keeps several chunks moving at once: while one end fills a slot, the other empties an earlier one.
-import type { Pending } from '../contract/host.js';
-import { breathe, type Steps, settled, Task } from '../order/task.js';
+
+import { breathe, type Steps, settled, Task, type Wait } from '../order/task.js';
 import { type Ring, SLOTS, type Tenant } from './ring.js';
 
 export interface Chunk {
   /** Where to lease a slot, if the chunk needs one. Both steps are given its address. */
   readonly ring: Ring | undefined;
-  send(slot: number): Pending | undefined;
-  receive(slot: number): Pending | undefined;
+  send(slot: number): Wait;
+  receive(slot: number): Wait;
   /** The transfer may end before this is received: only a slot is in use, and that is guarded. */
   readonly detached: boolean;
-  readonly onDone: (() => void) | undefined;
+  onDone(): void;
 }
 
 /** How many chunks are being sent besides the oldest. The rest of the ring is being received. */
@@ -21,9 +21,9 @@ class Flight implements Tenant {
   /** Ends once the chunk has its slot and its sending has begun. */
   readonly launched: Task;
   #slot = 0;
-  #sending: Pending | undefined;
+  #sending: Wait;
   #handedOver: Task | undefined;
-  #receiving: Pending | undefined;
+  #receiving: Wait;
   #cancelled = false;
 
   constructor(chunk: Chunk) {
@@ -39,7 +39,7 @@ class Flight implements Tenant {
 
   *land(): Steps {
     if (!this.chunk.detached) yield this.#receiving;
-    this.chunk.onDone?.();
+    this.chunk.onDone();
   }
 
   cancel(): void {

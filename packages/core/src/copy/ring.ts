@@ -18,11 +18,11 @@ interface Slot {
   tenant: Tenant | undefined;
 }
 
-const rings = new Map<Pool, Ring>();
+const rings = new Map<object, Ring>();
 /** Pinning a ring is slow, so transfers that start together wait for the first one's. */
-const opening = new Map<Pool, Pending>();
+const opening = new Map<object, Pending>();
 
-/** The staging buffers of one pool of host memory. Slots go round in the order they were asked for. */
+/** Staging buffers in host memory. Slots go round in the order they were asked for. */
 export class Ring {
   readonly #slots: readonly Slot[];
   readonly #giveBack: () => void;
@@ -38,27 +38,27 @@ export class Ring {
     memory.release();
   }
 
-  /** The caller must `close` it. */
-  static *open(operation: string, pool: Pool): Steps<Ring> {
-    while (!rings.has(pool)) {
-      let task = opening.get(pool);
+  /** There is one ring for each key. The caller must `close` it. */
+  static *open(operation: string, pool: Pool, key: object): Steps<Ring> {
+    while (!rings.has(key)) {
+      let task = opening.get(key);
       if (!task) {
-        task = new Task(Ring.#create(operation, pool));
-        opening.set(pool, task);
+        task = new Task(Ring.#create(operation, pool, key));
+        opening.set(key, task);
       }
       try {
         yield task;
       } finally {
-        if (opening.get(pool) === task) opening.delete(pool);
+        if (opening.get(key) === task) opening.delete(key);
       }
     }
-    const ring = rings.get(pool) as Ring;
+    const ring = rings.get(key) as Ring;
     ring.#users++;
     return ring;
   }
 
-  static *#create(operation: string, pool: Pool): Steps {
-    rings.set(pool, new Ring(yield* Memory.obtain(operation, CPU, SLOTS * SLOT_BYTES, pool)));
+  static *#create(operation: string, pool: Pool, key: object): Steps {
+    rings.set(key, new Ring(yield* Memory.obtain(operation, CPU, SLOTS * SLOT_BYTES, pool)));
   }
 
   close(): void {
@@ -83,5 +83,5 @@ export class Ring {
 }
 
 export function releaseIdleRings(): void {
-  for (const [pool, ring] of rings) if (ring.releaseIfIdle()) rings.delete(pool);
+  for (const [key, ring] of rings) if (ring.releaseIfIdle()) rings.delete(key);
 }

@@ -1,6 +1,6 @@
 // Chooses how a planned copy travels. Nothing here moves or allocates anything.
 import { pinnedPool } from '../memory/pinned.js';
-import { DeviceEnd, type End, FileEnd, HostEnd } from './ends.js';
+import { DeviceEnd, type End, HostEnd } from './ends.js';
 import { Cut, fewestBytes, likeDestination, likeSource, type Packing } from './packing.js';
 import type { Plan } from './plan.js';
 import { SLOT_BYTES, SLOTS } from './ring.js';
@@ -12,15 +12,23 @@ export interface Leg {
   readonly plan: Plan;
 }
 
+export interface WireRoute {
+  /**
+   * `peer`: sent flat between two devices of one backend.
+   * `unstaged`: the host end's own memory is the wire.
+   * `staged`: in chunks, through the ring.
+   */
+  readonly kind: 'peer' | 'unstaged' | 'staged';
+  readonly cut: Cut;
+  /** Whether each end must rearrange, or can move its bytes as they are. */
+  readonly packs: boolean;
+  readonly unpacks: boolean;
+}
+
 export type Route =
   /** One call: on the host, within a device, or between peers. */
   | { readonly kind: 'direct' }
-  /** Packed on one device, sent flat, and unpacked on another of the same backend. */
-  | { readonly kind: 'peer'; readonly cut: Cut }
-  /** The host end's own memory is the wire. */
-  | { readonly kind: 'unstaged'; readonly cut: Cut }
-  /** In chunks, through the ring. */
-  | { readonly kind: 'staged'; readonly cut: Cut }
+  | WireRoute
   /** Neither end can rearrange, so the host does, a window at a time. */
   | { readonly kind: 'windows' };
 
@@ -40,21 +48,20 @@ const chunkBytesFor = (totalBytes: number): number =>
 /** `totalBytes` is the size of the whole transfer that the leg is part of. */
 export function chooseRoute(leg: Leg, totalBytes: number): Route {
   if (isDirect(leg)) return { kind: 'direct' };
-  const { dst, src } = leg;
-  const peers = arePeers(dst, src);
+  const { dst, src, plan } = leg;
+  const scratchBytes = Math.min(UNSTAGED_BYTES, largestSegment(dst), largestSegment(src));
+  const chunkBytes = Math.min(chunkBytesFor(totalBytes), scratchBytes);
   for (const packing of packings(leg)) {
-    const whole = new Cut(leg.plan, packing, UNSTAGED_BYTES);
-    if (!endsAccept(leg, whole)) continue;
-    if (peers) return { kind: 'peer', cut: whole };
-    const packs = whole.boxes.some(({ pack }) => !pack.flat);
-    const unpacks = whole.boxes.some(({ unpack }) => !unpack.flat);
-    if ((!packs && isWireFor(src, dst)) || (!unpacks && isWireFor(dst, src))) {
-      return { kind: 'unstaged', cut: whole };
+    const whole = wireFor(leg, new Cut(plan, packing, scratchBytes));
+    if (!whole) continue;
+    if (arePeers(dst, src)) return { kind: 'peer', ...whole };
+    const { packs, unpacks, cut } = whole;
+    if ((!packs && isWireFor(src, dst, cut)) || (!unpacks && isWireFor(dst, src, cut))) {
+      return { kind: 'unstaged', ...whole };
     }
-    const chunkBytes = chunkBytesFor(totalBytes);
-    const cut =
-      whole.boxes[0].nbytes <= chunkBytes ? whole : new Cut(leg.plan, packing, chunkBytes);
-    if (endsAccept(leg, cut)) return { kind: 'staged', cut };
+    const chunked =
+      cut.boxes[0].nbytes <= chunkBytes ? whole : wireFor(leg, new Cut(plan, packing, chunkBytes));
+    if (chunked) return { kind: 'staged', ...chunked };
   }
   return { kind: 'windows' };
 }
@@ -66,20 +73,48 @@ const packings = ({ dst, src, plan }: Leg): Packing[] => [
   likeDestination(plan),
 ];
 
-const endsAccept = ({ dst, src }: Leg, { boxes }: Cut): boolean =>
-  boxes.every(({ pack, unpack }) => src.accepts(pack) && dst.accepts(unpack));
+/** What each end must do for a cut, if both can. */
+function wireFor({ dst, src }: Leg, cut: Cut): Omit<WireRoute, 'kind'> | undefined {
+  const packs = !movesAsIs(src, cut, 'src');
+  const unpacks = !movesAsIs(dst, cut, 'dst');
+  const possible = cut.boxes.every(
+    ({ pack, unpack }) => (!packs || canRun(src, pack)) && (!unpacks || canRun(dst, unpack)),
+  );
+  return possible ? { cut, packs, unpacks } : undefined;
+}
+
+function movesAsIs(end: End, cut: Cut, side: 'dst' | 'src'): boolean {
+  if (!cut.boxes.every(({ pack, unpack }) => (side === 'src' ? pack : unpack).flat)) return false;
+  if (!(end instanceof DeviceEnd)) return true;
+  const { alignment } = end;
+  return (
+    end.offset % alignment === 0 && needsNoPadding(end, cut) && cut.keepsAlignment(side, alignment)
+  );
+}
+
+const needsNoPadding = (end: DeviceEnd, { boxes }: Cut): boolean =>
+  boxes.every(({ nbytes }) => nbytes % end.alignment === 0);
+
+const canRun = (end: End, plan: Plan): boolean =>
+  end instanceof HostEnd || (end instanceof DeviceEnd && plan.kernelOn(end.driver) !== undefined);
+
+const largestSegment = (end: End): number =>
+  end instanceof DeviceEnd
+    ? 2 ** Math.floor(Math.log2(end.driver.limits.maxSegmentBytes))
+    : Infinity;
 
 const arePeers = (dst: End, src: End): boolean =>
   dst instanceof DeviceEnd &&
   src instanceof DeviceEnd &&
   dst.driver !== src.driver &&
   dst.driver.backend === src.driver.backend &&
-  src.driver.backend.copyEngine.copyPeer !== undefined;
+  src.driver.backend.copyEngine.copyPeer !== undefined &&
+  src.alignment === 1;
 
 /** Whether `other` can reach the memory of `end` as fast as it could reach the ring. */
-function isWireFor(end: End, other: End): boolean {
+function isWireFor(end: End, other: End, cut: Cut): boolean {
   if (!(end instanceof HostEnd)) return false;
-  if (other instanceof FileEnd) return true;
-  const pool = other instanceof DeviceEnd ? pinnedPool(other.driver) : undefined;
-  return pool === undefined || pool === end.memory.pool;
+  if (!(other instanceof DeviceEnd)) return true;
+  const pool = pinnedPool(other.driver);
+  return (pool === undefined || pool === end.memory.pool) && needsNoPadding(other, cut);
 }

@@ -5,23 +5,24 @@ import { Memory } from '../memory/memory.js';
 import { pinnedPool } from '../memory/pinned.js';
 import type { Pool } from '../memory/pool.js';
 import { hostSpan } from '../memory/segments.js';
-import { breathe, type Steps } from '../order/task.js';
+import type { Call } from '../order/call.js';
+import { breathe, cannotBlock, type Steps, type Wait } from '../order/task.js';
 import { CPU, type Device } from '../runtime/device.js';
-import { DeviceEnd, type End, HostEnd } from './ends.js';
+import { DeviceEnd, type End, HostEnd, readBackFrom } from './ends.js';
 import type { Piece } from './packing.js';
 import { type Chunk, runPipeline } from './pipeline.js';
 import { Plan } from './plan.js';
 import { Ring } from './ring.js';
-import { chooseRoute, type Leg, type Route } from './route.js';
-import { copyByWindows, WINDOW_BYTES } from './windows.js';
+import { chooseRoute, type Leg, type Route, type WireRoute } from './route.js';
+import { copyByWindows, readsDestination, STAGING_BYTES } from './windows.js';
 
 export interface TransferHooks {
-  /** Throws to stop the transfer. */
-  checkAbort?: (() => void) | undefined;
+  /** Throws to stop the transfer, as the call's signal does. */
+  checkAbort?: () => void;
   /** A leg's destination is about to change, perhaps not for the first time. */
   onWrite?: (leg: number) => void;
   /** This many more of a leg's elements have arrived. */
-  onProgress?: ((leg: number, elements: number) => void) | undefined;
+  onProgress?: (leg: number, elements: number) => void;
 }
 
 export function copyDirectly({ dst, src, plan }: Leg): HostJob {
@@ -31,8 +32,8 @@ export function copyDirectly({ dst, src, plan }: Leg): HostJob {
 }
 
 /** Ends when the host side is safe. No leg may write what another reads or writes. */
-export function* transfer(operation: string, legs: readonly Leg[], hooks: TransferHooks): Steps {
-  const run = new Transfer(operation, legs, hooks);
+export function* transfer(call: Call, legs: readonly Leg[], hooks: TransferHooks): Steps {
+  const run = new Transfer(call, legs, hooks);
   try {
     yield* run.prepare();
     yield* run.move();
@@ -42,51 +43,47 @@ export function* transfer(operation: string, legs: readonly Leg[], hooks: Transf
 }
 
 class Transfer {
-  readonly #operation: string;
+  readonly #call: Call;
   readonly #legs: readonly Leg[];
   readonly #hooks: TransferHooks;
   readonly #routes: Route[] = [];
-  readonly #rings = new Map<Pool, Ring>();
+  readonly #rings = new Map<object, Ring>();
   /** One piece for each device, as large as the largest need: its uses never overlap. */
   readonly #scratch = new Map<Device, Memory>();
 
-  constructor(operation: string, legs: readonly Leg[], hooks: TransferHooks) {
-    this.#operation = operation;
+  constructor(call: Call, legs: readonly Leg[], hooks: TransferHooks) {
+    this.#call = call;
     this.#legs = legs;
     this.#hooks = hooks;
   }
 
   *prepare(): Steps {
-    const legs = this.#legs;
-    const total = legs.reduce((sum, { plan }) => sum + wireBytes(plan), 0);
+    const { operation, blocking } = this.#call;
+    const total = this.#legs.reduce((sum, { plan }) => sum + wireBytes(plan), 0);
     const needs = new Map<Device, number>();
-    const need = (device: Device, nbytes: number) =>
-      needs.set(device, Math.max(needs.get(device) ?? 0, nbytes));
-    for (const [index, leg] of legs.entries()) {
+    for (const [index, leg] of this.#legs.entries()) {
       yield breathe(index);
       const route = chooseRoute(leg, total);
       this.#routes.push(route);
-      if (route.kind === 'direct') continue;
-      if (route.kind === 'windows') {
-        need(CPU, 2 * WINDOW_BYTES);
-        continue;
+      if (blocking) checkCanBlock(operation, leg, route);
+      for (const [device, nbytes] of scratchFor(leg, route)) {
+        needs.set(device, Math.max(needs.get(device) ?? 0, nbytes));
       }
-      for (const { pack, unpack, nbytes } of route.cut.boxes) {
-        if (leg.src instanceof DeviceEnd && !pack.flat) need(leg.src.memory.device, nbytes);
-        if (leg.dst instanceof DeviceEnd && !unpack.flat) need(leg.dst.memory.device, nbytes);
-      }
-      const pool = route.kind === 'staged' && stagingPool(leg);
-      if (pool && !this.#rings.has(pool)) {
-        this.#rings.set(pool, yield* Ring.open(this.#operation, pool));
+      const key = route.kind === 'staged' && ringKey(leg);
+      if (key && !this.#rings.has(key)) {
+        this.#rings.set(key, yield* Ring.open(operation, stagingPool(leg), key));
       }
     }
     for (const [device, nbytes] of needs) {
-      this.#scratch.set(device, yield* Memory.obtain(this.#operation, device, nbytes));
+      this.#scratch.set(device, yield* Memory.obtain(operation, device, nbytes));
     }
   }
 
   *move(): Steps {
-    const checkAbort = this.#hooks.checkAbort ?? (() => {});
+    const checkAbort = () => {
+      this.#call.signal?.throwIfAborted();
+      this.#hooks.checkAbort?.();
+    };
     yield* runPipeline(this.#chunks(), checkAbort);
     for (const [index, leg] of this.#legs.entries()) {
       if (this.#routes[index].kind !== 'windows') continue;
@@ -112,12 +109,7 @@ class Transfer {
       }
       this.#giveScratch(leg.src);
       this.#giveScratch(leg.dst);
-      for (const piece of route.cut.pieces()) {
-        if (route.kind === 'peer') {
-          yield this.#oneCall(index, piece.box.unpack.count, () => sendToPeer(leg, piece));
-        } else if (route.kind === 'staged') yield this.#staged(index, piece);
-        else yield this.#unstaged(index, piece);
-      }
+      for (const piece of route.cut.pieces()) yield this.#chunkOf(index, route, piece);
     }
   }
 
@@ -127,33 +119,44 @@ class Transfer {
     if (memory) end.scratch = new DeviceEnd(memory, 0, end.lane);
   }
 
-  #staged(index: number, { box, dstOffset, srcOffset }: Piece): Chunk {
+  #chunkOf(index: number, route: WireRoute, { box, dstOffset, srcOffset }: Piece): Chunk {
     const leg = this.#legs[index];
     const { dst, src } = leg;
+    const pack = route.packs ? box.pack : undefined;
+    const unpack = route.unpacks ? box.unpack : undefined;
+    const send = (address: number) => sent(src, hostSpan(address, box.nbytes), srcOffset, pack);
+    const receive = (address: number) =>
+      received(dst, hostSpan(address, box.nbytes), dstOffset, unpack);
+    const elements = box.unpack.count;
+    if (route.kind === 'unstaged') {
+      return this.#oneCall(index, elements, () =>
+        src instanceof HostEnd
+          ? receive(src.address + srcOffset)
+          : send((dst as HostEnd).address + dstOffset),
+      );
+    }
+    if (route.kind === 'peer') {
+      const run = { strides: [1], dtype: box.pack.dstDType };
+      const flat = new Plan([box.pack.count], run, run);
+      return this.#oneCall(index, elements, (): undefined => {
+        const packed = (src as DeviceEnd).packed(srcOffset, pack);
+        (dst as DeviceEnd).unpacking(dstOffset, unpack, (wire) => wire.copyFrom(packed, flat));
+      });
+    }
     return {
-      ring: this.#rings.get(stagingPool(leg)),
-      send: (slot) => finishing(src, src.send(hostSpan(slot, box.nbytes), srcOffset, box.pack)),
+      ring: this.#rings.get(ringKey(leg)),
+      send,
       receive: (slot) => {
         this.#hooks.onWrite?.(index);
-        return received(dst, hostSpan(slot, box.nbytes), dstOffset, box.unpack);
+        return receive(slot);
       },
       detached: dst instanceof DeviceEnd,
-      onDone: this.#progress(index, box.unpack.count),
+      onDone: () => this.#hooks.onProgress?.(index, elements),
     };
   }
 
-  #unstaged(index: number, { box, dstOffset, srcOffset }: Piece): Chunk {
-    const { dst, src } = this.#legs[index];
-    const spanOf = (end: HostEnd, offset: number) => hostSpan(end.address + offset, box.nbytes);
-    return this.#oneCall(index, box.unpack.count, () =>
-      src instanceof HostEnd
-        ? received(dst, spanOf(src, srcOffset), dstOffset, box.unpack)
-        : finishing(src, src.send(spanOf(dst as HostEnd, dstOffset), srcOffset, box.pack)),
-    );
-  }
-
   /** A chunk that needs no slot. */
-  #oneCall(index: number, elements: number, call: () => HostJob): Chunk {
+  #oneCall(index: number, elements: number, call: () => Wait): Chunk {
     return {
       ring: undefined,
       send: () => {
@@ -162,41 +165,55 @@ class Transfer {
       },
       receive: () => undefined,
       detached: false,
-      onDone: this.#progress(index, elements),
+      onDone: () => this.#hooks.onProgress?.(index, elements),
     };
-  }
-
-  #progress(index: number, elements: number): (() => void) | undefined {
-    const { onProgress } = this.#hooks;
-    return onProgress && (() => onProgress(index, elements));
   }
 }
 
 const wireBytes = (plan: Plan): number => plan.count * Math.min(plan.dstWidth, plan.srcWidth);
+
+function* scratchFor({ dst, src }: Leg, route: Route): Iterable<[Device, number]> {
+  if (route.kind === 'direct') return;
+  if (route.kind === 'windows') return yield [CPU, STAGING_BYTES];
+  const [{ nbytes }] = route.cut.boxes;
+  if (route.packs && src instanceof DeviceEnd) yield [src.memory.device, nbytes];
+  if (route.unpacks && dst instanceof DeviceEnd) yield [dst.memory.device, nbytes];
+}
+
+const readsOnlyAsync = (end: End): end is DeviceEnd =>
+  end instanceof DeviceEnd && !end.readsBlocking;
+
+function checkCanBlock(operation: string, leg: Leg, { kind }: Route): void {
+  const { dst, src } = leg;
+  if (kind === 'direct' || kind === 'peer') return;
+  if (readsOnlyAsync(src)) throw cannotBlock(operation, readBackFrom(src.driver));
+  if (kind === 'windows' && readsOnlyAsync(dst) && readsDestination(leg, dst)) {
+    throw cannotBlock(operation, readBackFrom(dst.driver));
+  }
+}
 
 function stagingPool({ dst, src }: Leg): Pool {
   const pinnedFor = (end: End) => (end instanceof DeviceEnd ? pinnedPool(end.driver) : undefined);
   return pinnedFor(dst) ?? pinnedFor(src) ?? CPU.pool;
 }
 
-/** When an end is done with the wire that it was just given. */
-const finishing = (end: End, job: HostJob): HostJob =>
-  end instanceof DeviceEnd ? end.lane.end() : job;
+/** A blocking call must be able to clear any slot of its ring, so async-only reads have their own. */
+const ringKey = (leg: Leg): object =>
+  readsOnlyAsync(leg.src) ? leg.src.driver.backend : stagingPool(leg);
 
-function received(dst: End, wire: HostSpan, offset: number, unpack: Plan): HostJob {
+/** Returns the point when the source has filled the wire. */
+const sent = (src: End, wire: HostSpan, offset: number, pack?: Plan): Wait =>
+  src.send(wire, offset, pack) ?? (src instanceof DeviceEnd ? src.lane.end() : undefined);
+
+/** Returns the point when the destination is done with the wire. */
+function received(dst: End, wire: HostSpan, offset: number, unpack?: Plan): Wait {
+  if (!(dst instanceof DeviceEnd)) return dst.receive(wire, offset, unpack);
   try {
-    return finishing(dst, dst.receive(wire, offset, unpack));
+    dst.receive(wire, offset, unpack);
   } catch (error) {
     // The upload may have been queued before its unpacking failed, and still be reading the wire.
-    if (dst instanceof DeviceEnd) dst.lane.synchronize();
+    dst.lane.synchronize();
     throw error;
   }
-}
-
-function sendToPeer({ dst, src }: Leg, { box, dstOffset, srcOffset }: Piece): undefined {
-  const run = { strides: [1], dtype: box.pack.dstDType };
-  const packed = (src as DeviceEnd).packed(srcOffset, box.pack);
-  (dst as DeviceEnd).unpacking(dstOffset, box.unpack, (wire) =>
-    wire.copyFrom(packed, new Plan([box.pack.count], run, run)),
-  );
+  return dst.lane.end();
 }

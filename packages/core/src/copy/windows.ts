@@ -1,15 +1,22 @@
 // The fallback that needs only flat reads and writes of both ends: bring a window of the source to
 // the host, rearrange it there, and send it on. A destination with gaps is read first, to keep them.
+
+import type { HostSpan } from '../contract/backend.js';
 import { innermostFirst } from '../layout/layout.js';
 import { interleavedDims } from '../layout/self-overlap.js';
+import { GRANULE } from '../memory/block-cache.js';
+import { roundUp } from '../memory/pool.js';
 import { hostSpan } from '../memory/segments.js';
 import { breathe, type Steps } from '../order/task.js';
+import { host } from '../runtime/container.js';
 import { DeviceEnd, type End } from './ends.js';
 import { Plan } from './plan.js';
 import type { Leg } from './route.js';
 
 /** The most that one side of a window takes on the host. */
-export const WINDOW_BYTES = 8 * 2 ** 20;
+const WINDOW_BYTES = 8 * 2 ** 20;
+/** Both sides, and a run widened at both ends. */
+export const STAGING_BYTES = 3 * WINDOW_BYTES + 2 * GRANULE;
 /** Carrying a gap this small costs less than another call. */
 const CHEAP_GAP = 4096;
 
@@ -86,11 +93,16 @@ function* windowsOf(plan: Plan, shape: number[], dstOffset = 0, srcOffset = 0): 
   );
 }
 
-function* move(way: 'send' | 'receive', end: End, runs: Runs, at: number, address: number): Steps {
+type Way = 'send' | 'receive';
+
+function* move(way: Way, end: End, runs: Runs, at: number, address: number, spare: number): Steps {
+  const widen = end instanceof DeviceEnd && end.alignment > 1;
   let index = 0;
   try {
     for (const offset of runs.offsets()) {
-      yield end[way](hostSpan(address + index * runs.runBytes, runs.runBytes), at + offset);
+      const span = hostSpan(address + index * runs.runBytes, runs.runBytes);
+      if (widen) yield* moveWidened(way, end, span, at + offset, spare);
+      else yield end[way](span, at + offset);
       yield breathe(index++);
     }
   } finally {
@@ -98,10 +110,41 @@ function* move(way: 'send' | 'receive', end: End, runs: Runs, at: number, addres
   }
 }
 
-/** `staging` is the address of two windows' worth of host memory. */
+/** Blocks start and end on any alignment, so the extra bytes are always this storage's own. */
+function* moveWidened(
+  way: Way,
+  end: DeviceEnd,
+  span: HostSpan,
+  offset: number,
+  spare: number,
+): Steps {
+  const lead = (end.offset + offset) % end.alignment;
+  const wide = hostSpan(spare, roundUp(lead + span.nbytes, end.alignment));
+  const { address, nbytes } = span;
+  if (way === 'send' || wide.nbytes > nbytes) {
+    yield end.send(wide, offset - lead);
+    yield end.lane.end();
+  }
+  if (way === 'send') return yield host().copyBytes(address, spare + lead, nbytes, false);
+  yield host().copyBytes(spare + lead, address, nbytes, false);
+  end.receive(wide, offset - lead);
+  yield end.lane.end();
+}
+
+/** Whether writing by windows must read the destination too. */
+export function readsDestination({ plan }: Leg, dst: DeviceEnd): boolean {
+  const extent = plan.shape.reduce((sum, size, dim) => sum + (size - 1) * plan.dstStrides[dim], 1);
+  if (extent > plan.count) return true;
+  const nbytes = plan.count * plan.dstWidth;
+  const oneWindow =
+    Math.max(nbytes, new Runs(plan.shape, plan.srcStrides, plan.srcWidth).nbytes) <= WINDOW_BYTES;
+  return !oneWindow || dst.offset % dst.alignment !== 0 || nbytes % dst.alignment !== 0;
+}
+
+/** `staging` is the address of `STAGING_BYTES` of host memory. */
 export function* copyByWindows(leg: Leg, staging: number, checkAbort: () => void): Steps {
   const { plan } = leg;
-  const [from, to] = [staging, staging + WINDOW_BYTES];
+  const [from, to, spare] = [0, 1, 2].map((index) => staging + index * WINDOW_BYTES);
   for (const { shape, dst, src, dstOffset, srcOffset } of windowsOf(plan, plan.shape)) {
     checkAbort();
     const inWindow = new Plan(
@@ -109,10 +152,10 @@ export function* copyByWindows(leg: Leg, staging: number, checkAbort: () => void
       { strides: dst.strides, dtype: plan.dstDType },
       { strides: src.strides, dtype: plan.srcDType },
     );
-    yield* move('send', leg.src, src, srcOffset, from);
+    yield* move('send', leg.src, src, srcOffset, from, spare);
     if (inWindow.count * plan.dstWidth < dst.nbytes)
-      yield* move('send', leg.dst, dst, dstOffset, to);
+      yield* move('send', leg.dst, dst, dstOffset, to, spare);
     yield inWindow.onHost(to, from + src.origin);
-    yield* move('receive', leg.dst, dst, dstOffset, to);
+    yield* move('receive', leg.dst, dst, dstOffset, to, spare);
   }
 }

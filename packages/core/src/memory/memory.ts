@@ -1,6 +1,6 @@
 import type { DevicePlace } from '../contract/backend.js';
 import type { HostSegment } from '../contract/host.js';
-import { FerryError } from '../errors.js';
+import { FerryError, translating } from '../errors.js';
 import type { Resource } from '../order/operation.js';
 import type { Steps } from '../order/task.js';
 import type { Timeline } from '../order/timeline.js';
@@ -103,7 +103,9 @@ export class Memory implements Resource {
   expose(offset: number, nbytes: number): { buffer: ArrayBufferLike; byteOffset: number } {
     const block = this.block as Block;
     const segment = block.segment as HostSegment;
-    const { buffer, watch } = host().memory.expose(segment, block.offset + offset, nbytes);
+    const { buffer, watch } = translating('data', () =>
+      host().memory.expose(segment, block.offset + offset, nbytes),
+    );
     whenCollected(watch, this.lend());
     exposed.set(buffer, this);
     return { buffer, byteOffset: 0 };

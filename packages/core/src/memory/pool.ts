@@ -14,7 +14,7 @@ const MEDIUM_SEGMENT = 16 * MiB;
 const BATCH_SEGMENT = 512 * MiB;
 const COLLECTION_FLOOR = 1024 * MiB;
 
-const roundUp = (nbytes: number, unit: number): number => Math.ceil(nbytes / unit) * unit;
+export const roundUp = (nbytes: number, unit: number): number => Math.ceil(nbytes / unit) * unit;
 
 /**
  * The caching allocator, for every kind of memory. Where a method takes `batch`, that is the bytes
@@ -23,8 +23,8 @@ const roundUp = (nbytes: number, unit: number): number => Math.ceil(nbytes / uni
 export class Pool {
   readonly account: Account;
   readonly source: SegmentSource;
-  readonly #small = new BlockCache(GRANULE);
-  readonly #large = new BlockCache(LARGEST_SMALL_BLOCK);
+  readonly #small: BlockCache;
+  readonly #large: BlockCache;
   readonly #trimmer: Trimmer | undefined;
   #growing: Promise<void> | undefined;
 
@@ -32,6 +32,8 @@ export class Pool {
     this.source = source;
     this.account = source.account;
     this.account.pools.push(this);
+    this.#small = new BlockCache(source.splittable ? GRANULE : Infinity);
+    this.#large = new BlockCache(source.splittable ? LARGEST_SMALL_BLOCK : Infinity);
     this.#trimmer = this.account === HOST_ACCOUNT ? new Trimmer(this) : undefined;
   }
 
@@ -48,7 +50,7 @@ export class Pool {
   *obtain(operation: string, nbytes: number, batch = nbytes): Steps<Block> {
     const size = roundUp(nbytes, GRANULE);
     const { allocateAsync } = this.source;
-    for (let grew = allocateAsync !== undefined; grew; ) {
+    for (let grew = allocateAsync !== undefined && size <= this.source.maxSegmentBytes; grew; ) {
       const block = this.#take(size, batch) ?? this.#takeForgotten(size, batch);
       if (block) return block;
       grew = false;
@@ -101,8 +103,9 @@ export class Pool {
     const cache = this.#cacheFor(size);
     const block = cache.find(size);
     if (!block) return undefined;
-    // Cutting a little off a huge unused segment would keep all of it from being given back.
-    if (block.isWholeSegment && block.size > 4 * Math.max(batch, MEDIUM_SEGMENT)) return undefined;
+    // Using a little of a huge unused segment would keep all of it from being given back.
+    const largest = this.source.splittable ? 4 * Math.max(batch, MEDIUM_SEGMENT) : 2 * size;
+    if (block.isWholeSegment && block.size > largest) return undefined;
     cache.take(block, size);
     return block;
   }
@@ -120,9 +123,17 @@ export class Pool {
   }
 
   #grow(operation: string, size: number, batch: number): Block {
+    const { maxSegmentBytes } = this.source;
+    if (size > maxSegmentBytes) {
+      const most = `one tensor on ${this.account.name} holds at most ${showBytes(maxSegmentBytes)}`;
+      throw new FerryError(
+        'OUT_OF_MEMORY',
+        `${operation}: ${showBytes(size)} requested, but ${most}; split it`,
+      );
+    }
     const block =
       this.#takeForgotten(size, batch) ??
-      this.#tryNewSegment(size, segmentSizeFor(size, batch)) ??
+      this.#tryNewSegment(size, this.#segmentSizeFor(size, batch)) ??
       this.#lastResort(size);
     if (block) return block;
     throw this.#outOfMemory(operation, size);
@@ -165,7 +176,7 @@ export class Pool {
 
   async #growAsync(size: number, batch: number): Promise<void> {
     const { account } = this;
-    const segmentSize = segmentSizeFor(size, batch);
+    const segmentSize = this.#segmentSizeFor(size, batch);
     if (account.reserved + segmentSize > account.limit) throw new RangeError('past the limit');
     // Counted at once, so that blocking calls made meanwhile cannot pass the limit.
     account.reserved += segmentSize;
@@ -179,6 +190,15 @@ export class Pool {
     }
   }
 
+  #segmentSizeFor(size: number, batch: number): number {
+    const { splittable, maxSegmentBytes } = this.source;
+    if (!splittable) return size;
+    const least = size < MEDIUM_SEGMENT / 2 ? MEDIUM_SEGMENT : size;
+    const wanted =
+      size <= LARGEST_SMALL_BLOCK ? size : Math.max(least, Math.min(batch, BATCH_SEGMENT));
+    return Math.min(roundUp(wanted, SMALL_SEGMENT), maxSegmentBytes - (maxSegmentBytes % GRANULE));
+  }
+
   #outOfMemory(operation: string, size: number): FerryError {
     const { name, allocated, cached, reserved, limit } = this.account;
     const free = Math.max(Math.min(this.source.info()?.free ?? Infinity, limit - reserved), 0);
@@ -190,10 +210,4 @@ export class Pool {
         'dispose tensors, or use a narrower dtype or a higher setMemoryLimit',
     );
   }
-}
-
-function segmentSizeFor(size: number, batch: number): number {
-  if (size <= LARGEST_SMALL_BLOCK) return SMALL_SEGMENT;
-  const least = size < MEDIUM_SEGMENT / 2 ? MEDIUM_SEGMENT : size;
-  return roundUp(Math.max(least, Math.min(batch, BATCH_SEGMENT)), SMALL_SEGMENT);
 }

@@ -11,6 +11,8 @@ export interface SegmentSource {
   allocateAsync?: ((nbytes: number) => Promise<unknown>) | undefined;
   free(segment: unknown): void;
   info(): MemoryInfo | undefined;
+  readonly maxSegmentBytes: number;
+  readonly splittable: boolean;
 }
 
 /** What one device's pools have in common. The host has several pools, and any other device one. */
@@ -60,6 +62,8 @@ export function hostSegments(): SegmentSource {
     allocate: (nbytes) => memory.allocate(nbytes),
     free: (segment: HostSegment) => memory.free(segment),
     info: () => memory.info(),
+    maxSegmentBytes: Infinity,
+    splittable: true,
   };
 }
 
@@ -103,6 +107,8 @@ export function deviceSegments(driver: Driver): SegmentSource {
   const { allocator } = driver.backend;
   return {
     account: new Account(driver.name),
+    maxSegmentBytes: driver.limits.maxSegmentBytes,
+    splittable: driver.limits.splittable,
     allocate: (nbytes) => driver.call('allocate', () => allocator.allocate(index, nbytes)),
     allocateAsync:
       allocator.allocateAsync &&

@@ -1,5 +1,5 @@
 import { checkOptions } from '../checks.js';
-import type { Pending } from '../contract/host.js';
+
 import { invalid, show } from '../errors.js';
 import { currentContext } from '../runtime/context.js';
 import { type Lane, Marker } from './lane.js';
@@ -95,7 +95,7 @@ export class Event {
   }
 
   synchronize(): void {
-    finishing([this.recording]).wait();
+    finishing([this.recording]).wait('synchronize');
   }
 
   async synchronizeAsync(): Promise<void> {
@@ -105,7 +105,7 @@ export class Event {
   /** Milliseconds from this event to a later one of the same device. It waits for both. */
   elapsed(later: Event): number {
     const [from, to] = timedPair('elapsed', this, later);
-    finishing([from, to]).wait();
+    finishing([from, to]).wait('elapsed');
     return from.millisecondsTo(to);
   }
 
@@ -116,7 +116,7 @@ export class Event {
   }
 }
 
-function finishing(recordings: (Recording | undefined)[]): Pending {
+function finishing(recordings: (Recording | undefined)[]): Task {
   function* steps(): Steps {
     for (const recording of recordings) if (recording) yield* recording.finish();
   }

@@ -63,6 +63,12 @@ export class Lane extends Turnstile {
 
   /** The end of the work submitted so far, unless that is known to be done. */
   end(): Pending | undefined {
+    const guard = this.#driver?.backend.guard;
+    if (guard?.whenIdle && !this.#streams) {
+      // Its work takes effect in order, so a blocking caller could not tell that it has not run yet.
+      const whenIdle = async () => guard.whenIdle?.(this.driver.index);
+      return { wait() {}, promise: () => this.driver.callAsync('synchronize', whenIdle) };
+    }
     try {
       return this.mark();
     } catch (error) {

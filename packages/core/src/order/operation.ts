@@ -50,6 +50,12 @@ export function* after(tasks: Task[]): Steps {
   for (tasks.reverse(); tasks.length > 0; ) yield* settled(tasks.pop());
 }
 
+/** Drives the earlier operations to their ends, or throws with nothing changed. */
+export function finishEarlier(operation: string, claim: Claim): void {
+  if (nothingIsQueued()) return;
+  for (const task of predecessors(claim)) task.finish(operation);
+}
+
 /** Joins the queues now, and runs `steps` when its turn comes, which may be at once. */
 export function enqueue<T>(claim: Claim, steps: Steps<T>): Task<T> {
   const operation: Operation = { task: undefined };

@@ -30,7 +30,7 @@ export class Stream {
   }
 
   synchronize(): void {
-    drain(this.device, [this.lane]).wait();
+    drain(this.device, [this.lane]).wait('synchronize');
   }
 
   async synchronizeAsync(): Promise<void> {
@@ -108,7 +108,7 @@ export function withStream<T>(stream: Stream, fn: () => T): T {
 /** Blocks until every stream of the device is done with all that was called so far. */
 export function synchronize(like: DeviceLike): void {
   const device = resolveDevice('synchronize', like);
-  drain(device, device.lanes).wait();
+  drain(device, device.lanes).wait('synchronize');
 }
 
 export async function synchronizeAsync(like: DeviceLike): Promise<void> {

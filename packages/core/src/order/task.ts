@@ -2,15 +2,35 @@
 // by blocking or by promises, and a blocking call can take over a task that promises were driving.
 import { setImmediate } from 'node:timers/promises';
 import type { Pending } from '../contract/host.js';
+import { FerryError } from '../errors.js';
 
-export type Steps<T = void> = Generator<Pending | undefined, T, void>;
+/** Work that only the event loop can finish, so that no blocking call can wait for it. */
+export class PromiseOnly {
+  /** What is being waited for, to tell a blocking caller. */
+  readonly what: string;
+  readonly #promise: Promise<void>;
+
+  constructor(what: string, promise: Promise<void>) {
+    this.what = what;
+    this.#promise = promise;
+    // It may fail before its task comes to wait for it.
+    promise.catch(() => {});
+  }
+
+  promise(): Promise<void> {
+    return this.#promise;
+  }
+}
+
+export type Wait = Pending | PromiseOnly | undefined;
+export type Steps<T = void> = Generator<Wait, T, void>;
 
 type Failure = { readonly error: unknown } | undefined;
 
 export class Task<T = unknown> implements Pending {
   readonly #steps: Steps<T>;
   /** Undefined once the task has ended. */
-  #waitingOn: Pending | undefined;
+  #waitingOn: Wait;
   #turn = 0;
   #value: T | undefined;
   #failure: Failure;
@@ -32,16 +52,22 @@ export class Task<T = unknown> implements Pending {
     return this.#value as T;
   }
 
-  wait(): T {
+  wait(operation = 'wait'): T {
+    this.finish(operation);
+    return this.result();
+  }
+
+  /** Blocks until the task has ended, well or not. If it cannot, it throws and the task goes on. */
+  finish(operation: string): void {
     // A stack rather than recursion: a task may be the last of a very long queue.
     const stack: Task[] = [this];
     for (let task = stack.at(-1); task; task = stack.at(-1)) {
       const pending = task.#waitingOn;
       if (!pending) stack.pop();
       else if (pending instanceof Task && !pending.ended) stack.push(pending);
+      else if (pending instanceof PromiseOnly) throw cannotBlock(operation, pending.what);
       else task.#resume(failureOf(pending));
     }
-    return this.result();
   }
 
   promise(): Promise<void> {
@@ -86,6 +112,20 @@ export class Task<T = unknown> implements Pending {
   }
 }
 
+export const cannotBlock = (operation: string, what: string): FerryError =>
+  new FerryError(
+    'UNSUPPORTED',
+    `${operation}: a blocking call cannot wait for ${what}; ${asyncWay(operation)}`,
+  );
+
+const ASYNC_TWINS =
+  /^(to|copyFrom|fill|resize|toArray|toTypedArray|toBytes|item|synchronize|elapsed|withSegment)$/;
+
+function asyncWay(operation: string): string {
+  if (operation === 'data') return 'use withData';
+  return `use ${ASYNC_TWINS.test(operation) ? `${operation}Async` : 'toAsync or another async call'}`;
+}
+
 function failureOf(pending: Pending): Failure {
   try {
     pending.wait();
@@ -101,7 +141,7 @@ export function* immediately(work: () => void): Steps {
 }
 
 /** Waits for work whose failure is for someone else to report. */
-export function* settled(pending: Pending | undefined): Steps {
+export function* settled(pending: Wait): Steps {
   try {
     yield pending;
   } catch {}

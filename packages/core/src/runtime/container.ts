@@ -9,8 +9,6 @@ export const container = globalContainer.createChildContainer();
 const HOST = Symbol('Host');
 let resolved: Host | undefined;
 
-export const hasHost = (): boolean => container.isRegistered(HOST);
-
 export function provideHost(backend: HostBackend): void {
   container.register(HOST, { useFactory: instanceCachingFactory(() => backend.createHost()) });
 }
@@ -21,7 +19,7 @@ export function host(): Host {
 }
 
 function resolveHost(): Host {
-  if (!hasHost()) {
+  if (!container.isRegistered(HOST)) {
     throw new FerryError(
       'DEVICE_UNAVAILABLE',
       "cpu: no backend provides it; register the one from '@tensorferry/backend-cpu'",

@@ -2,7 +2,7 @@
 import { checkFunction } from '../checks.js';
 import { FerryError, invalid, show } from '../errors.js';
 import { Turnstile } from '../order/operation.js';
-import type { Steps } from '../order/task.js';
+import { type Steps, Task } from '../order/task.js';
 import { type Context, currentContext, withContext } from './context.js';
 import { CPU, Device, type DeviceLike, META } from './device.js';
 import type { Platform } from './platform.js';
@@ -54,10 +54,10 @@ function candidates(name: DeviceLike): Platform[] {
 
 function lookUp(operation: string, name: string): { device: Device; bare: boolean } {
   if (name === 'auto') {
-    const first = platforms().find((platform) => platform.devices.length > 0)?.devices[0];
+    const first = platforms().find(({ devices, problem }) => devices.length > 0 || !problem);
     // Finding none is not remembered: a backend may be registered later.
     if (!first) return { device: CPU, bare: false };
-    return remember(name, first, true);
+    return remember(name, devicesOf(operation, first)[0], true);
   }
   const [, type, index] =
     (typeof name === 'string' && /^(\w+)(?::(0|[1-9]\d*))?$/.exec(name)) || [];
@@ -71,7 +71,7 @@ function lookUp(operation: string, name: string): { device: Device; bare: boolea
     ];
     throw invalid(operation, `unknown device ${show(name)}; use one of ${names.join(', ')}`);
   }
-  const device = platform.devices[Number(index ?? 0)];
+  const device = devicesOf(operation, platform)[Number(index ?? 0)];
   if (device) return remember(name, device, index === undefined);
   const { cause, cure = "use 'auto' for the best device there is" } = platform.problem ?? {
     cause: 'there is no such index',
@@ -83,6 +83,16 @@ function lookUp(operation: string, name: string): { device: Device; bare: boolea
   );
 }
 
+function devicesOf(operation: string, platform: Platform): readonly Device[] {
+  const { devices, started, backend } = platform;
+  if (started) return devices;
+  const way = `await deviceAsync('${backend.type}') first`;
+  throw new FerryError(
+    'UNSUPPORTED',
+    `${operation}: ${backend.type} starts asynchronously; ${way}`,
+  );
+}
+
 function remember(name: string, device: Device, bare: boolean): { device: Device; bare: boolean } {
   const entry = { device, bare };
   known.set(name, entry);
@@ -90,6 +100,13 @@ function remember(name: string, device: Device, bare: boolean): { device: Device
 }
 
 export const device = (like: DeviceLike): Device => resolveDevice('device', like);
+
+/** `device`, with its driver started off the event loop. */
+export async function deviceAsync(like: DeviceLike): Promise<Device> {
+  const task = new Task(startDevice('deviceAsync', like, currentContext()));
+  await task.promise();
+  return task.result();
+}
 
 /** The CPU, then every device of every backend. It starts each backend's driver. */
 export const devices = (): Device[] => [CPU, ...platforms().flatMap((each) => each.devices)];

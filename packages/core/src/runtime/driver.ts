@@ -1,7 +1,8 @@
-import type { Backend } from '../contract/backend.js';
+import type { Backend, MemoryLimits } from '../contract/backend.js';
 import type { Pending } from '../contract/host.js';
 import { asBackendError, FerryError, fromBackend } from '../errors.js';
 import { headStart } from '../order/task.js';
+import { checkLimits } from './plugin-schema.js';
 
 /** The only way to a backend's device: every call is guarded, and every failure translated. */
 export class Driver {
@@ -11,6 +12,7 @@ export class Driver {
   #fault: unknown;
   #preparing: Promise<void> | undefined;
   #prepared: boolean;
+  #limits: Required<MemoryLimits> | undefined;
   readonly #peerAccess = new Map<Driver, boolean>();
 
   constructor(backend: Backend, index: number) {
@@ -18,6 +20,15 @@ export class Driver {
     this.index = index;
     this.name = `${backend.type}:${index}`;
     this.#prepared = !backend.prepare;
+  }
+
+  get limits(): Required<MemoryLimits> {
+    const { allocator } = this.backend;
+    this.#limits ??= checkLimits(
+      this.name,
+      allocator.limits ? this.call('limits', () => allocator.limits?.(this.index)) : {},
+    );
+    return this.#limits;
   }
 
   call<T>(operation: string, work: (argument: unknown) => T, argument?: unknown): T {
@@ -38,7 +49,10 @@ export class Driver {
   }
 
   async callAsync<T>(operation: string, start: () => Promise<T>): Promise<T> {
-    const started = this.call(operation, start);
+    return this.outcomeOf(operation, this.call(operation, start));
+  }
+
+  async outcomeOf<T>(operation: string, started: Promise<T>): Promise<T> {
     try {
       return await started;
     } catch (error) {

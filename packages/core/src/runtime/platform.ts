@@ -23,9 +23,11 @@ export class Platform {
   problem: Problem | undefined;
   #devices: readonly Device[] | undefined;
   #preparing: Promise<void> | undefined;
+  #prepared: boolean;
 
   constructor(backend: Backend) {
     this.backend = backend;
+    this.#prepared = !backend.prepare;
   }
 
   get started(): boolean {
@@ -33,8 +35,11 @@ export class Platform {
   }
 
   get devices(): readonly Device[] {
-    this.#devices ??= Array.from(
-      { length: this.#countDevices() },
+    if (this.#devices) return this.#devices;
+    const length = this.#countDevices();
+    if (length === undefined) return [];
+    this.#devices = Array.from(
+      { length },
       (_, index) => new Device(this.backend.type, new Driver(this.backend, index)),
     );
     return this.#devices;
@@ -42,15 +47,20 @@ export class Platform {
 
   /** Starts the driver off the event loop. */
   prepare(): Pending | undefined {
-    if (this.started || !this.backend.prepare) return undefined;
-    return headStart(() => {
-      host();
-      this.#preparing ??= this.backend.prepare?.();
-      return this.#preparing;
+    if (this.started || this.#prepared) return undefined;
+    return headStart(async () => {
+      try {
+        host();
+        this.#preparing ??= this.backend.prepare?.();
+        await this.#preparing;
+      } finally {
+        this.#prepared = true;
+      }
     });
   }
 
-  #countDevices(): number {
+  /** Undefined while a backend that only starts asynchronously has yet to. */
+  #countDevices(): number | undefined {
     try {
       // Cleanup hooks run in reverse, and a backend's must run while host memory is still there.
       host();
@@ -61,6 +71,7 @@ export class Platform {
       if (count === 0) this.problem = { cause: 'the backend found no devices' };
       return count;
     } catch (error) {
+      if (asBackendError(error).code === 'UNSUPPORTED' && !this.#prepared) return undefined;
       this.problem = problemOf(error);
       return 0;
     }

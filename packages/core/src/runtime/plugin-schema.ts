@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import type { MemoryLimits } from '../contract/backend.js';
 import { FerryError, show } from '../errors.js';
 
 const API_VERSION = 1;
@@ -29,23 +30,28 @@ const backend = part({
     allocateAsync: optional,
     free: method,
     memoryInfo: optional,
+    limits: optional,
     pin: optional,
     pinAsync: optional,
     unpin: optional,
   }).check(together('pin', 'unpin')),
   copyEngine: part({
     write: method,
-    read: method,
+    read: optional,
+    readAsync: optional,
     copy: optional,
     planStrided: optional,
     fill: optional,
     copyPeer: optional,
     enablePeerAccess: optional,
-  }),
+  }).check(
+    z.refine(({ read, readAsync }) => Boolean(read ?? readAsync), 'must have read or readAsync'),
+  ),
   guard: part({
     deviceCount: method,
     getDevice: optional,
     setDevice: optional,
+    whenIdle: optional,
     streams: z.optional(
       part({
         createStream: method,
@@ -65,19 +71,37 @@ const backend = part({
   describe: optional,
 });
 
-export const badPlugin = (problem: string): FerryError =>
-  new FerryError('BAD_PLUGIN', `registerBackend: ${problem}`);
+const ALIGNMENTS = Array.from({ length: 10 }, (_, power) => 2 ** power);
+const limits = part({
+  alignment: z._default(z.literal(ALIGNMENTS, 'must be a power of two up to 512'), 1),
+  maxSegmentBytes: z._default(
+    z.number('must be a number').check(z.gte(2 ** 20, 'must be at least 1 MiB')),
+    Number.MAX_SAFE_INTEGER,
+  ),
+  splittable: z._default(z.boolean('must be a boolean'), true),
+});
 
-function check<T>(schema: z.ZodMiniType<T>, plugin: unknown): T {
-  const result = schema.safeParse(plugin);
+export const badPlugin = (problem: string, operation = 'registerBackend'): FerryError =>
+  new FerryError('BAD_PLUGIN', `${operation}: ${problem}`);
+
+function check<T>(
+  schema: z.ZodMiniType<T>,
+  value: unknown,
+  name = 'plugin',
+  operation?: string,
+): T {
+  const result = schema.safeParse(value);
   if (result.success) return result.data;
   const problems = result.error.issues.map(
-    ({ path, message }) => `${['plugin', ...path].join('.')} ${message}`,
+    ({ path, message }) => `${[name, ...path].join('.')} ${message}`,
   );
-  throw badPlugin(problems.join('; '));
+  throw badPlugin(problems.join('; '), operation);
 }
 
 export function checkPlugin(plugin: unknown): void {
   const { type } = check(header, plugin);
   check<unknown>(type === 'cpu' ? hostBackend : backend, plugin);
 }
+
+export const checkLimits = (device: string, stated: unknown): Required<MemoryLimits> =>
+  check(limits, stated, 'allocator.limits()', device);

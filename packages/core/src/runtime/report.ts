@@ -11,16 +11,19 @@ export interface BackendReport extends BackendDescription {
 }
 
 /** The state of each backend. It starts them all, and a broken one does not hide the others. */
-export const backendReports = (): BackendReport[] => [
-  report('cpu', () => ({ ...host().describe(), deviceCount: 1 })),
-  ...platforms().map(({ backend, devices, problem }) =>
-    report(backend.type, () =>
-      problem
-        ? { deviceCount: 0, problem }
-        : { devices: devices.map(String), ...backend.describe?.(), deviceCount: devices.length },
+export async function backendReports(): Promise<BackendReport[]> {
+  for (const platform of platforms()) await platform.prepare()?.promise();
+  return [
+    report('cpu', () => ({ ...host().describe(), deviceCount: 1 })),
+    ...platforms().map(({ backend, devices, problem }) =>
+      report(backend.type, () =>
+        problem
+          ? { deviceCount: 0, problem }
+          : { devices: devices.map(String), ...backend.describe?.(), deviceCount: devices.length },
+      ),
     ),
-  ),
-];
+  ];
+}
 
 function report(type: string, describe: () => Partial<BackendReport>): BackendReport {
   const blank = { type, deviceCount: 0, devices: [], notes: [] };

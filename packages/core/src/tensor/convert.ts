@@ -1,6 +1,6 @@
 // to(), and the calls that are special cases of it.
-import { checkOptions, checkSignal } from '../checks.js';
-import { claimOf, completion, copy, copySteps } from '../copy/copy.js';
+import { checkOptions } from '../checks.js';
+import { copy, copySteps } from '../copy/copy.js';
 import { checkHasData, planCopy, type Region } from '../copy/region.js';
 import { checkCast, checkDType, DTYPES, type DType, dtypeWidth, isDType } from '../dtype.js';
 import { invalid, show } from '../errors.js';
@@ -8,6 +8,7 @@ import { checkShape } from '../layout/layout.js';
 import { hasFormat, layoutLike, type MemoryFormat } from '../layout/memory-format.js';
 import { Memory } from '../memory/memory.js';
 import { captureOrigin } from '../memory/snapshot.js';
+import { asyncCall, claimOf, completion } from '../order/call.js';
 import { enqueue } from '../order/operation.js';
 import type { Steps } from '../order/task.js';
 import { type Context, currentContext, laneOf } from '../runtime/context.js';
@@ -97,8 +98,7 @@ export function convert(operation: string, tensor: Tensor, target: Target): Tens
 export async function convertAsync(tensor: Tensor, target: Target): Promise<Tensor> {
   const operation = 'toAsync';
   const { signal, ...options } = optionsOf(operation, target, ASYNC_OPTIONS);
-  checkSignal(operation, signal);
-  const call = { operation, context: currentContext(), signal };
+  const call = asyncCall(operation, signal);
   const src = tensor.region(operation);
   const { layout, dtype, changes } = describeResult(operation, src, options);
   const like = options.device ?? tensor.device;

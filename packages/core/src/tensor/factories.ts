@@ -7,6 +7,7 @@ import { FerryError, invalid } from '../errors.js';
 import { checkBounds, checkShape, checkStrided, Layout } from '../layout/layout.js';
 import { type ConcreteFormat, layoutFor } from '../layout/memory-format.js';
 import { resolveShape } from '../layout/views.js';
+import { blockingCall } from '../order/call.js';
 import { currentContext } from '../runtime/context.js';
 import { CPU, type DeviceLike } from '../runtime/device.js';
 import { resolveDevice } from '../runtime/devices.js';
@@ -75,8 +76,7 @@ function create<D extends DType>(
 
 const filled = <T extends Tensor>(operation: string, blank: T, pattern: () => Pattern): T =>
   initialized(blank, () => {
-    const call = { operation, context: currentContext() };
-    enqueueFill(call, blank.region(operation), pattern()).wait();
+    enqueueFill(blockingCall(operation), blank.region(operation), pattern()).wait();
   });
 
 /** The elements are whatever the memory last held. */

@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { checkCount } from '../checks.js';
-import { type Call, claimOf, legOf } from '../copy/copy.js';
+import { legOf } from '../copy/copy.js';
 import { fillSteps, zeroPattern } from '../copy/fill.js';
 import { markDamaged, planCopy, type Region } from '../copy/region.js';
 import { transfer } from '../copy/transfer.js';
@@ -9,9 +9,10 @@ import { Layout } from '../layout/layout.js';
 import { BorrowedMemory, Memory } from '../memory/memory.js';
 import { track, untrack } from '../memory/reclaim.js';
 import { captureOrigin, noteOrigin } from '../memory/snapshot.js';
-import { enqueue } from '../order/operation.js';
+import { begin, blockingCall, type Call, claimOf } from '../order/call.js';
+
 import type { Steps, Task } from '../order/task.js';
-import { currentContext } from '../runtime/context.js';
+
 import { type Device, META } from '../runtime/device.js';
 
 const GROWTH = 1.5;
@@ -53,13 +54,13 @@ export class Storage {
 
   /** Keeps the device and the common prefix. New bytes are zero. */
   resize(nbytes: number): void {
-    const call = { operation: 'resize', context: currentContext() };
+    const call = blockingCall('resize');
     this.resizeNow(call, checkCount('resize', 'nbytes', nbytes));
   }
 
   /** Makes room for `nbytes`, and keeps it through later shrinking. */
   reserve(nbytes: number): void {
-    const call = { operation: 'reserve', context: currentContext() };
+    const call = blockingCall('reserve');
     const memory = this.#resizableMemory('reserve');
     if (checkCount('reserve', 'nbytes', nbytes) > this.capacity && this.device !== META) {
       const larger = Memory.allocate('reserve', this.device, nbytes, memory.pool);
@@ -168,7 +169,8 @@ export class Storage {
 
   #enqueueChange(call: Call, memory: Memory, next: Memory, nbytes: number): Task {
     const kept = Math.min(this.#nbytes, nbytes);
-    return enqueue(
+    return begin(
+      call,
       claimOf(call.context, [next], [memory]),
       carryOver(call, memory, next, kept, nbytes),
     );
@@ -201,7 +203,7 @@ function* carryOver(call: Call, memory: Memory, next: Memory, kept: number, nbyt
     const plan = next !== memory && planCopy(call.operation, dst, src);
     if (plan) {
       // Not copySteps: bytes that a failed write spoiled move along, still marked.
-      yield* transfer(call.operation, [legOf(dst, src, plan, call.context)], {});
+      yield* transfer(call, [legOf(dst, src, plan, call.context)], {});
       next.damage = memory.damage;
     }
     yield* fillSteps(call, bytesOf(next, kept, nbytes), zeroPattern('uint8'));

@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
-import { checkOptions, checkSignal } from '../checks.js';
-import { type Call, completion, copy, copyAsync } from '../copy/copy.js';
+import { checkOptions } from '../checks.js';
+import { copy, copyAsync } from '../copy/copy.js';
 import { enqueueFill } from '../copy/fill.js';
 import type { Region } from '../copy/region.js';
 import { checkDType, type DType, dtypeWidth, type TypedArrayOf } from '../dtype.js';
@@ -8,6 +8,7 @@ import { invalid, show, showList } from '../errors.js';
 import { checkBounds, checkShape, checkStrided, Layout, sameNumbers } from '../layout/layout.js';
 import { type ConcreteFormat, hasFormat, layoutFor } from '../layout/memory-format.js';
 import * as views from '../layout/views.js';
+import { asyncCall, blockingCall, type Call, completion } from '../order/call.js';
 import type { Task } from '../order/task.js';
 import { currentContext } from '../runtime/context.js';
 import type { Device, DeviceLike } from '../runtime/device.js';
@@ -18,8 +19,10 @@ import {
   type Target,
   type ToOptions,
 } from './convert.js';
+import { dataOf, withData } from './data.js';
 import { describe, summary } from './describe.js';
-import { arrayFor, checkNestable, checkOneElement, dataOf } from './read.js';
+import { type Access, type Loan, withSegment, withSegmentAsync } from './lend.js';
+import { arrayFor, checkNestable, checkOneElement } from './read.js';
 import type { Scope } from './scope.js';
 import { disposed, Storage } from './storage.js';
 import {
@@ -208,33 +211,33 @@ export class Tensor<D extends DType = DType> {
   }
 
   async copyFromAsync(src: Tensor, options: AsyncOptions = {}): Promise<this> {
-    const call = asyncCall('copyFromAsync', options);
+    const call = callWith('copyFromAsync', options);
     const { operation } = call;
     await copyAsync(call, this.region(operation), checkTensor(operation, src).region(operation));
     return this;
   }
 
   fill(value: Scalar): this {
-    this.#fill({ operation: 'fill', context: currentContext() }, value).wait();
+    this.#fill(blockingCall('fill'), value).wait();
     return this;
   }
 
   async fillAsync(value: Scalar, options: AsyncOptions = {}): Promise<this> {
-    const call = asyncCall('fillAsync', options);
+    const call = callWith('fillAsync', options);
     await completion(this.#fill(call, value), call.context, this.device);
     return this;
   }
 
   /** Restrides without moving elements, and grows the storage with zeros if it is too small. */
   resize(shape: readonly number[], options: ResizeOptions = {}): this {
-    const call = { operation: 'resize', context: currentContext() };
+    const call = blockingCall('resize');
     this.#resize(call, shape, options, (nbytes) => this.#storage.resizeNow(call, nbytes));
     return this;
   }
 
   /** The shape changes at once, and later calls queue behind the move. */
   async resizeAsync(shape: readonly number[], options: ResizeOptions = {}): Promise<this> {
-    const call = asyncCall('resizeAsync', {});
+    const call = asyncCall('resizeAsync', undefined);
     const task = this.#resize(call, shape, options, (size) =>
       this.#storage.resizeLater(call, size),
     );
@@ -291,6 +294,20 @@ export class Tensor<D extends DType = DType> {
   /** The host memory itself, once pending work is done. It stays valid after a dispose. */
   data(): TypedArrayOf<D> {
     return dataOf(this);
+  }
+
+  /** `data()` for services: it waits without blocking, and later calls wait for `fn` to settle. */
+  withData<T>(access: Access, fn: (array: TypedArrayOf<D>) => T): Promise<Awaited<T>> {
+    return withData(this, access, fn);
+  }
+
+  /** Lends the memory and the current stream to code that queues its own work before it returns. */
+  withSegment<T>(access: Access, fn: (loan: Loan) => T): T {
+    return withSegment(this, access, fn);
+  }
+
+  withSegmentAsync<T>(access: Access, fn: (loan: Loan) => T): Promise<T> {
+    return withSegmentAsync(this, access, fn);
   }
 
   /** Disposing the last owner frees the memory, after pending work. On a view it does nothing. */
@@ -395,7 +412,7 @@ export class Tensor<D extends DType = DType> {
     seenAs: E,
     options: AsyncOptions,
   ): Promise<TypedArrayOf<E>> {
-    const call = asyncCall(operation, options);
+    const call = callWith(operation, options);
     const { array, region } = arrayFor(operation, this, dtype, seenAs);
     await copyAsync(call, region, this.region(operation));
     return array;
@@ -404,10 +421,9 @@ export class Tensor<D extends DType = DType> {
 
 const NO_ELEMENTS = Layout.rowMajor([0]);
 
-function asyncCall(operation: string, options: AsyncOptions): Call {
+function callWith(operation: string, options: AsyncOptions): Call {
   checkOptions(operation, options, ['signal']);
-  checkSignal(operation, options.signal);
-  return { operation, context: currentContext(), signal: options.signal };
+  return asyncCall(operation, options.signal);
 }
 
 /** @internal */

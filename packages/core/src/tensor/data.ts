@@ -1,0 +1,72 @@
+// A host tensor's own memory as a typed array.
+import { constants } from 'node:buffer';
+import { checkHasData, checkIntact, type Region } from '../copy/region.js';
+import {
+  arrayElementWidth,
+  type DType,
+  dtypeWidth,
+  type TypedArrayOf,
+  typedArrayOver,
+} from '../dtype.js';
+import { invalid } from '../errors.js';
+import { asyncCall } from '../order/call.js';
+import { finishEarlier } from '../order/operation.js';
+import { CPU } from '../runtime/device.js';
+import { type Access, checkAccess, inTurn } from './lend.js';
+import { tooLarge } from './read.js';
+import type { Tensor } from './tensor.js';
+
+export function dataOf<D extends DType>(tensor: Tensor<D>): TypedArrayOf<D> {
+  const region = hostRegion('data', tensor);
+  // The caller may write through the array, so earlier reads must finish too.
+  finishEarlier('data', { reads: [], writes: [region.memory] });
+  checkIntact(region);
+  return arrayOver('data', tensor, region);
+}
+
+export async function withData<D extends DType, T>(
+  tensor: Tensor<D>,
+  access: Access,
+  fn: (array: TypedArrayOf<D>) => T,
+): Promise<Awaited<T>> {
+  const call = asyncCall('withData', undefined);
+  checkAccess(call.operation, access, fn);
+  const region = hostRegion(call.operation, tensor);
+  const array = arrayOver(call.operation, tensor, region);
+  const used = [region.memory];
+  const claim = access === 'write' ? { writes: used, reads: [] } : { writes: [], reads: used };
+  return inTurn(call, claim, () => {
+    checkIntact(region);
+    return fn(array);
+  });
+}
+
+function hostRegion(operation: string, tensor: Tensor): Region {
+  const region = tensor.region(operation);
+  const { memory, layout } = region;
+  checkHasData(operation, memory);
+  if (memory.device !== CPU) {
+    throw invalid(operation, `the tensor is on ${memory.device}; use to('cpu') or toTypedArray()`);
+  }
+  if (!layout.rowMajor) {
+    throw invalid(operation, `${layout} is not row-major; use contiguous() or toTypedArray()`);
+  }
+  return region;
+}
+
+function arrayOver<D extends DType>(
+  operation: string,
+  tensor: Tensor<D>,
+  region: Region,
+): TypedArrayOf<D> {
+  const { dtype, nbytes } = tensor;
+  const unit = arrayElementWidth(dtype);
+  if (nbytes === 0) return typedArrayOver(dtype, new ArrayBuffer(0), 0, 0);
+  if (nbytes / unit > constants.MAX_LENGTH) throw tooLarge(operation, nbytes);
+  const offset = region.layout.offset * dtypeWidth(dtype);
+  const { buffer, byteOffset } = tensor.storage.expose(region.memory, offset, nbytes);
+  if (byteOffset % unit !== 0) {
+    throw invalid(operation, `byte offset ${byteOffset} is not aligned for ${dtype}; use clone()`);
+  }
+  return typedArrayOver(dtype, buffer, byteOffset, nbytes);
+}
