@@ -62,7 +62,7 @@ export function hostSegments(): SegmentSource {
     allocate: (nbytes) => memory.allocate(nbytes),
     free: (segment: HostSegment) => memory.free(segment),
     info: () => memory.info(),
-    maxSegmentBytes: Infinity,
+    maxSegmentBytes: Number.MAX_SAFE_INTEGER,
     splittable: true,
   };
 }
