@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { planOf, widthOf } from './rig.js';
 
 const vectors = JSON.parse(
-  readFileSync(new URL('../../../test/vectors/casts.json', import.meta.url), 'utf8'),
+  readFileSync(new URL('../../conformance/vectors/casts.json', import.meta.url), 'utf8'),
 );
 
 const bytesOf = (array) => new Uint8Array(array.buffer);

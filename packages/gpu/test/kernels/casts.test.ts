@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { allocate, makePlan, runCopy, widthOf } from './emulated.js';
 
 const vectors = JSON.parse(
-  readFileSync(new URL('../../../../test/vectors/casts.json', import.meta.url), 'utf8'),
+  readFileSync(new URL('../../../conformance/vectors/casts.json', import.meta.url), 'utf8'),
 );
 
 /** The largest magnitude of each float that is not a NaN. */

@@ -1,0 +1,34 @@
+// Checks are written once against this, and run with blocking calls or with their Async twins.
+// Either way a call takes its place in the order of calls before it returns.
+import type { Scalar, Tensor, ToOptions } from '@tensorferry/core';
+
+export interface Mode {
+  readonly name: 'blocking' | 'async';
+  copy(dst: Tensor, src: Tensor): Promise<unknown>;
+  fill(dst: Tensor, value: Scalar): Promise<unknown>;
+  to(src: Tensor, options: ToOptions): Promise<Tensor>;
+  resize(tensor: Tensor, shape: readonly number[]): Promise<unknown>;
+  read(src: Tensor): Promise<Uint8Array>;
+  /** Waits for a stream or an event. */
+  finish(work: { synchronize(): void; synchronizeAsync(): Promise<void> }): Promise<void>;
+}
+
+export const BLOCKING: Mode = {
+  name: 'blocking',
+  copy: async (dst, src) => dst.copyFrom(src),
+  fill: async (dst, value) => dst.fill(value),
+  to: async (src, options) => src.to(options),
+  resize: async (tensor, shape) => tensor.resize(shape),
+  read: async (src) => src.toBytes(),
+  finish: async (work) => work.synchronize(),
+};
+
+export const ASYNC: Mode = {
+  name: 'async',
+  copy: (dst, src) => dst.copyFromAsync(src),
+  fill: (dst, value) => dst.fillAsync(value),
+  to: (src, options) => src.toAsync(options),
+  resize: (tensor, shape) => tensor.resizeAsync(shape),
+  read: (src) => src.toBytesAsync(),
+  finish: (work) => work.synchronizeAsync(),
+};

@@ -1,0 +1,3 @@
+import { testInstructionSet } from './cpu.js';
+
+testInstructionSet('baseline');
