@@ -5,4 +5,4 @@ packages:
 # loads the compiler. `overrides` in package.json tells npm the same.
 peerDependencyRules:
   allowedVersions:
-    rolldown-plugin-dts>typescript: '7'
+    rolldown-plugin-dts>typescript: "7"
