@@ -32,6 +32,8 @@ export interface Allocator<Segment = unknown> {
   allocateAsync?(device: number, nbytes: number): Promise<Segment>;
   /** No queued work uses the segment any more. */
   free(device: number, segment: Segment): void;
+  /** For devices that report failures late. Core never reuses a spoiled segment. */
+  isSpoiled?(device: number, segment: Segment): boolean;
   memoryInfo?(device: number): MemoryInfo;
   /** Asked once for each device. */
   limits?(device: number): MemoryLimits;

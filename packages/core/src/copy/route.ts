@@ -34,6 +34,8 @@ export type Route =
 
 /** Bounds scratch memory, and how long an abort or a progress report takes. */
 const UNSTAGED_BYTES = 64 * 2 ** 20;
+/** A backend with no streams copies on the calling thread, which may be the event loop. */
+const UNQUEUED_BYTES = 4 * 2 ** 20;
 const SMALLEST_CHUNK = 2 ** 20;
 
 export const isDirect = ({ dst, src, plan }: Leg): boolean =>
@@ -49,7 +51,7 @@ const chunkBytesFor = (totalBytes: number): number =>
 export function chooseRoute(leg: Leg, totalBytes: number): Route {
   if (isDirect(leg)) return { kind: 'direct' };
   const { dst, src, plan } = leg;
-  const scratchBytes = Math.min(UNSTAGED_BYTES, largestSegment(dst), largestSegment(src));
+  const scratchBytes = Math.min(largestPiece(dst), largestPiece(src));
   const chunkBytes = Math.min(chunkBytesFor(totalBytes), scratchBytes);
   for (const packing of packings(leg)) {
     const whole = wireFor(leg, new Cut(plan, packing, scratchBytes));
@@ -98,10 +100,11 @@ const needsNoPadding = (end: DeviceEnd, { boxes }: Cut): boolean =>
 const canRun = (end: End, plan: Plan): boolean =>
   end instanceof HostEnd || (end instanceof DeviceEnd && plan.kernelOn(end.driver) !== undefined);
 
-const largestSegment = (end: End): number =>
-  end instanceof DeviceEnd
-    ? 2 ** Math.floor(Math.log2(end.driver.limits.maxSegmentBytes))
-    : Infinity;
+function largestPiece(end: End): number {
+  if (!(end instanceof DeviceEnd)) return UNSTAGED_BYTES;
+  const segmentBytes = 2 ** Math.floor(Math.log2(end.driver.limits.maxSegmentBytes));
+  return Math.min(end.lane.hasStream ? UNSTAGED_BYTES : UNQUEUED_BYTES, segmentBytes);
+}
 
 const arePeers = (dst: End, src: End): boolean =>
   dst instanceof DeviceEnd &&

@@ -1,5 +1,5 @@
 import { FerryError, isOutOfMemory, showBytes } from '../errors.js';
-import { headStart, type Steps } from '../order/task.js';
+import { headStart, type Steps, Task } from '../order/task.js';
 import { type Block, BlockCache, GRANULE } from './block-cache.js';
 import { reclaim } from './reclaim.js';
 import { type Account, HOST_ACCOUNT, type SegmentSource } from './segments.js';
@@ -26,7 +26,7 @@ export class Pool {
   readonly #small: BlockCache;
   readonly #large: BlockCache;
   readonly #trimmer: Trimmer | undefined;
-  #growing: Promise<void> | undefined;
+  #growing: Promise<unknown> | undefined;
 
   constructor(source: SegmentSource) {
     this.source = source;
@@ -41,29 +41,15 @@ export class Pool {
     return this.#small.cached + this.#large.cached;
   }
 
-  allocate(operation: string, nbytes: number, batch = nbytes): Block {
+  allocate(operation: string, nbytes: number): Block {
     const size = roundUp(nbytes, GRANULE);
-    return this.#take(size, batch) ?? this.#grow(operation, size, batch);
+    return this.#take(size, size) ?? new Task(this.#grow(operation, size, size)).wait();
   }
 
   /** `allocate`, with the backend's slow calls off the event loop. */
   *obtain(operation: string, nbytes: number, batch = nbytes): Steps<Block> {
     const size = roundUp(nbytes, GRANULE);
-    const { allocateAsync } = this.source;
-    for (let grew = allocateAsync !== undefined && size <= this.source.maxSegmentBytes; grew; ) {
-      const block = this.#take(size, batch) ?? this.#takeForgotten(size, batch);
-      if (block) return block;
-      grew = false;
-      yield headStart(async () => {
-        // One at a time, since a new segment often serves the others that are waiting.
-        this.#growing ??= this.#growAsync(size, batch).finally(() => {
-          this.#growing = undefined;
-        });
-        await this.#growing;
-        grew = true;
-      });
-    }
-    return this.allocate(operation, nbytes, batch);
+    return this.#take(size, batch) ?? (yield* this.#grow(operation, size, batch));
   }
 
   /** Announces a batch, whose own growth is then no sign of forgotten tensors. */
@@ -106,12 +92,13 @@ export class Pool {
     // Using a little of a huge unused segment would keep all of it from being given back.
     const largest = this.source.splittable ? 4 * Math.max(batch, MEDIUM_SEGMENT) : 2 * size;
     if (block.isWholeSegment && block.size > largest) return undefined;
+    if (this.source.isSpoiled?.(block.segment)) {
+      // While others use a part of it, it can only be passed over.
+      if (block.isWholeSegment) this.releaseSegment(block);
+      return undefined;
+    }
     cache.take(block, size);
     return block;
-  }
-
-  #takeForgotten(size: number, batch: number): Block | undefined {
-    return this.#collectIfDoubled() ? this.#take(size, batch) : undefined;
   }
 
   #collectIfDoubled(): boolean {
@@ -122,72 +109,85 @@ export class Pool {
     return true;
   }
 
-  #grow(operation: string, size: number, batch: number): Block {
+  *#grow(operation: string, size: number, batch: number): Steps<Block> {
     const { maxSegmentBytes } = this.source;
     if (size > maxSegmentBytes) {
       const most = `one tensor on ${this.account.name} holds at most ${showBytes(maxSegmentBytes)}`;
-      throw new FerryError(
-        'OUT_OF_MEMORY',
-        `${operation}: ${showBytes(size)} requested, but ${most}; split it`,
-      );
+      const problem = `${showBytes(size)} requested, but ${most}; split it`;
+      throw new FerryError('OUT_OF_MEMORY', `${operation}: ${problem}`);
     }
-    const block =
-      this.#takeForgotten(size, batch) ??
-      this.#tryNewSegment(size, this.#segmentSizeFor(size, batch)) ??
-      this.#lastResort(size);
+    let block = this.#collectIfDoubled() ? this.#take(size, batch) : undefined;
+    block ??= yield* this.#fromNewSegment(size, this.#segmentSizeFor(size, batch));
+    if (!block && size <= Math.min(this.account.limit, this.source.info()?.total ?? Infinity)) {
+      block = yield* this.#scrape(size);
+      if (!block) reclaim();
+      block ??= this.#take(size, size) ?? (yield* this.#scrape(size));
+    }
     if (block) return block;
     throw this.#outOfMemory(operation, size);
   }
 
-  #lastResort(size: number): Block | undefined {
-    if (size > Math.min(this.account.limit, this.source.info()?.total ?? Infinity))
-      return undefined;
-    const retry = () => {
-      const cached = this.#take(size, size);
-      if (cached) return cached;
-      this.account.releaseUnused();
-      return this.#take(size, Infinity) ?? this.#tryNewSegment(size, size) ?? this.#takeLarge(size);
-    };
-    const block = retry();
-    if (block) return block;
-    reclaim();
-    return retry();
+  /** Empties the cache and asks for no more than is needed, or else takes any block that fits. */
+  *#scrape(size: number): Steps<Block | undefined> {
+    this.account.releaseUnused();
+    const fitting = this.#take(size, Infinity) ?? (yield* this.#fromNewSegment(size, size));
+    if (fitting) return fitting;
+    const large = this.#large.find(size);
+    if (large) this.#large.take(large, size);
+    return large;
   }
 
-  /** With nothing else left, a small request may have a piece of a large segment. */
-  #takeLarge(size: number): Block | undefined {
-    const block = this.#large.find(size);
-    if (block) this.#large.take(block, size);
-    return block;
-  }
-
-  #tryNewSegment(size: number, segmentSize: number): Block | undefined {
-    if (this.account.reserved + segmentSize > this.account.limit) return undefined;
+  *#fromNewSegment(size: number, segmentSize: number): Steps<Block | undefined> {
+    while (this.source.allocateAsync) {
+      let hadRoom: boolean | undefined;
+      yield headStart(async () => {
+        hadRoom = await this.#addSegmentAsync(size, segmentSize);
+      });
+      if (hadRoom === undefined) break;
+      // Another operation may have taken the new segment first.
+      const block = this.#take(size, segmentSize);
+      if (block || !hadRoom) return block;
+    }
+    if (!this.#reserve(segmentSize)) return undefined;
     try {
       const block = this.#cacheFor(size).addSegment(this.source.allocate(segmentSize), segmentSize);
-      this.account.reserved += segmentSize;
       block.cache.take(block, size);
       return block;
     } catch (error) {
-      if (isOutOfMemory(error)) return undefined;
-      throw error;
+      this.#cancelReservation(segmentSize, error);
+      return undefined;
     }
   }
 
-  async #growAsync(size: number, batch: number): Promise<void> {
-    const { account } = this;
-    const segmentSize = this.#segmentSizeFor(size, batch);
-    if (account.reserved + segmentSize > account.limit) throw new RangeError('past the limit');
-    // Counted at once, so that blocking calls made meanwhile cannot pass the limit.
-    account.reserved += segmentSize;
+  /** One at a time, since a new segment often serves the others that are waiting. */
+  async #addSegmentAsync(size: number, segmentSize: number): Promise<boolean> {
+    if (this.#growing) return this.#growing.then(() => true);
+    if (!this.#reserve(segmentSize)) return false;
     try {
-      const segment = await this.source.allocateAsync?.(segmentSize);
-      const block = this.#cacheFor(size).addSegment(segment, segmentSize);
+      const allocating = this.source.allocateAsync?.(segmentSize);
+      this.#growing = allocating?.catch(() => {});
+      const block = this.#cacheFor(size).addSegment(await allocating, segmentSize);
       this.#trimmer?.watch(block);
+      return true;
     } catch (error) {
-      account.reserved -= segmentSize;
-      throw error;
+      this.#cancelReservation(segmentSize, error);
+      return false;
+    } finally {
+      this.#growing = undefined;
     }
+  }
+
+  #reserve(segmentSize: number): boolean {
+    const { account } = this;
+    if (account.reserved + segmentSize > account.limit) return false;
+    account.reserved += segmentSize;
+    return true;
+  }
+
+  /** Only a lack of memory is the pool's to deal with. */
+  #cancelReservation(segmentSize: number, error: unknown): void {
+    this.account.reserved -= segmentSize;
+    if (!isOutOfMemory(error)) throw error;
   }
 
   #segmentSizeFor(size: number, batch: number): number {

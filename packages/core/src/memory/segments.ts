@@ -10,6 +10,7 @@ export interface SegmentSource {
   allocate(nbytes: number): unknown;
   allocateAsync?: ((nbytes: number) => Promise<unknown>) | undefined;
   free(segment: unknown): void;
+  isSpoiled?: ((segment: unknown) => boolean | undefined) | undefined;
   info(): MemoryInfo | undefined;
   readonly maxSegmentBytes: number;
   readonly splittable: boolean;
@@ -115,6 +116,9 @@ export function deviceSegments(driver: Driver): SegmentSource {
       ((nbytes) =>
         driver.callAsync('allocate', async () => allocator.allocateAsync?.(index, nbytes))),
     free: (segment) => driver.call('free', () => allocator.free(index, segment)),
+    isSpoiled:
+      allocator.isSpoiled &&
+      ((segment) => driver.call('isSpoiled', () => allocator.isSpoiled?.(index, segment))),
     info: () => driver.call('memoryInfo', () => allocator.memoryInfo?.(index)),
   };
 }

@@ -31,6 +31,7 @@ const backend = part({
     free: method,
     memoryInfo: optional,
     limits: optional,
+    isSpoiled: optional,
     pin: optional,
     pinAsync: optional,
     unpin: optional,

@@ -5,17 +5,27 @@ import type { Layout } from '../layout/layout.js';
 import { Memory } from '../memory/memory.js';
 import { pinnedPool } from '../memory/pinned.js';
 import type { Pool } from '../memory/pool.js';
-import { CPU, type Device, META } from '../runtime/device.js';
+import type { Context } from '../runtime/context.js';
+import { CPU, type Device, type DeviceLike, META } from '../runtime/device.js';
 import { resolveDevice } from '../runtime/devices.js';
 import type { Scope } from './scope.js';
 import { Storage } from './storage.js';
 import { Tensor } from './tensor.js';
 
+/** The device that pinned memory is for. */
+export const pinningDevice = ({ device }: Context): DeviceLike =>
+  device?.driver ? device : 'auto';
+
 /** The pool for a request that may ask for pinning, if that is not the device's own. */
-export function poolFor(operation: string, device: Device, pinned: unknown): Pool | undefined {
+export function poolFor(
+  operation: string,
+  device: Device,
+  pinned: unknown,
+  context: Context,
+): Pool | undefined {
   if (!pinned || device === META) return undefined;
   if (device !== CPU) throw invalid(operation, `only cpu memory can be pinned, not ${device}`);
-  return pinnedPool(resolveDevice(operation, 'auto').driver);
+  return pinnedPool(resolveDevice(operation, pinningDevice(context), context).driver);
 }
 
 /** `layout` is dense and starts at 0. */

@@ -7,6 +7,7 @@ import { invalid, show } from '../errors.js';
 import { checkShape } from '../layout/layout.js';
 import { hasFormat, layoutLike, type MemoryFormat } from '../layout/memory-format.js';
 import { Memory } from '../memory/memory.js';
+import type { Pool } from '../memory/pool.js';
 import { captureOrigin } from '../memory/snapshot.js';
 import { asyncCall, claimOf, completion } from '../order/call.js';
 import { enqueue } from '../order/operation.js';
@@ -20,7 +21,7 @@ import {
   STARTING,
   startDevice,
 } from '../runtime/devices.js';
-import { allocateTensor, initialized, poolFor } from './allocate.js';
+import { allocateTensor, initialized, pinningDevice, poolFor } from './allocate.js';
 import { Storage } from './storage.js';
 import { Tensor } from './tensor.js';
 
@@ -67,10 +68,10 @@ function describeResult(operation: string, src: Region, options: ToOptions) {
 }
 
 /** Whether the source is already in the kind of memory that is asked for. */
-function isInPlace(operation: string, { memory }: Region, device: Device, pinned?: boolean) {
-  if (device !== memory.device) return false;
+function isInPlace({ memory }: Region, device: Device, pinned: unknown, pool: Pool | undefined) {
   return (
-    pinned === undefined || memory.pinned === (poolFor(operation, device, pinned) !== undefined)
+    device === memory.device &&
+    (pinned === undefined || (pool ? memory.pool === pool : !memory.pinned))
   );
 }
 
@@ -83,11 +84,11 @@ export function convert(operation: string, tensor: Tensor, target: Target): Tens
   const src = tensor.region(operation);
   const { layout, dtype, changes } = describeResult(operation, src, options);
   const device = resolveDevice(operation, options.device ?? tensor.device, context);
-  if (!changes && isInPlace(operation, src, device, options.pinned)) {
+  const pool = poolFor(operation, device, options.pinned, context);
+  if (!changes && isInPlace(src, device, options.pinned, pool)) {
     return share(tensor, context);
   }
   if (device !== META) checkHasData(operation, src.memory);
-  const pool = poolFor(operation, device, options.pinned);
   // Allocating may force a collection, which the source survives by being used afterwards.
   return initialized(
     allocateTensor(operation, layout, dtype, device, pool, context.scope),
@@ -102,26 +103,28 @@ export async function convertAsync(tensor: Tensor, target: Target): Promise<Tens
   const src = tensor.region(operation);
   const { layout, dtype, changes } = describeResult(operation, src, options);
   const like = options.device ?? tensor.device;
-  const starting = needsStarting(like) || (options.pinned && needsStarting('auto'));
-  const known = starting ? undefined : resolveDevice(operation, like, call.context);
-  if (known && !changes && isInPlace(operation, src, known, options.pinned)) {
-    return share(tensor, call.context);
-  }
+  const { context } = call;
+  const { pinned } = options;
+  const starting = needsStarting(like) || (pinned && needsStarting(pinningDevice(context)));
+  const known = starting ? undefined : resolveDevice(operation, like, context);
+  const poolOn = (device: Device) => poolFor(operation, device, pinned, context);
+  if (known && !changes && isInPlace(src, known, pinned, poolOn(known)))
+    return share(tensor, context);
 
   // 'auto' may yet turn out to be where the tensor is, and by then the tensor may be disposed.
   const shared = starting && !changes ? tensor.retain() : undefined;
   const origin = captureOrigin();
   let result: Tensor | undefined;
   function* steps(): Steps {
-    const device = yield* startDevice(operation, like, call.context);
-    if (options.pinned && device === CPU) yield* startDevice(operation, 'auto', call.context);
-    if (shared && isInPlace(operation, src, device, options.pinned)) {
+    const device = yield* startDevice(operation, like, context);
+    if (pinned && device === CPU) yield* startDevice(operation, pinningDevice(context), context);
+    const pool = poolOn(device);
+    if (shared && isInPlace(src, device, pinned, pool)) {
       result = shared.retain();
       return;
     }
     if (device !== META) checkHasData(operation, src.memory);
     const nbytes = layout.numel * dtypeWidth(dtype);
-    const pool = poolFor(operation, device, options.pinned);
     const memory = yield* Memory.obtain(operation, device, nbytes, pool);
     result = new Tensor(new Storage(memory, nbytes, origin), layout, dtype).own(undefined);
     const dst = result.region(operation);
@@ -129,14 +132,14 @@ export async function convertAsync(tensor: Tensor, target: Target): Promise<Tens
     if (plan) yield* copySteps(call, dst, src, plan);
   }
 
-  const { reads } = claimOf(call.context, [], [src.memory]);
-  const stream = known ? laneOf(call.context, known) : STARTING;
+  const { reads } = claimOf(context, [], [src.memory]);
+  const stream = known ? laneOf(context, known) : STARTING;
   try {
     const task = enqueue({ reads: [...reads, stream], writes: [] }, steps());
     await task.promise();
     const made = result as Tensor;
-    await completion(task, call.context, made.device);
-    made.joinScope(call.context.scope);
+    await completion(task, context, made.device);
+    made.joinScope(context.scope);
     return made;
   } catch (error) {
     result?.dispose();

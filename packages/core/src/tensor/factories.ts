@@ -70,7 +70,7 @@ function create<D extends DType>(
   const sizes = checkShape(operation, shape, dtypeWidth(dtype));
   const layout = layoutFor(operation, sizes, options.memoryFormat ?? 'contiguous');
   const device = resolveDevice(operation, options.device ?? CPU, context);
-  const pool = poolFor(operation, device, options.pinned);
+  const pool = poolFor(operation, device, options.pinned, context);
   return allocateTensor(operation, layout, dtype, device, pool, context.scope);
 }
 

@@ -1,0 +1,144 @@
+import {
+  createEvent,
+  createStream,
+  empty,
+  emptyCache,
+  FerryError,
+  fromBuffer,
+  memoryStats,
+  scope,
+  synchronize,
+  synchronizeAsync,
+  tensor,
+  withStream,
+} from 'tensorferry';
+import { describe, expect, test, vi } from 'vitest';
+import { addSim, MiB, range, refuses, rejects } from './support.js';
+
+const large = new Uint8Array(MiB + 1).fill(1);
+
+/** Reaches every backend method. Each twin is called by its blocking or its async name. */
+function tour(at, later) {
+  const twin = (target, name, ...args) => target[later ? `${name}Async` : name](...args);
+  return scope(async () => {
+    const source = tensor(range(24), { shape: [4, 6] }).permute(1, 0);
+    const first = await twin(source, 'to', { device: at(1), memoryFormat: 'contiguous' });
+    const stream = createStream(at(1));
+    const started = createEvent({ timing: true }).record(stream);
+    const second = await withStream(stream, () =>
+      twin(first.flip(0), 'to', { device: at(0), dtype: 'int16' }),
+    );
+    await twin(first, 'fill', 2);
+    await twin(first, 'resize', [1000, 6]);
+    await twin(await twin(fromBuffer(large), 'to', at(1)), 'to', at(0));
+    await twin(empty([6, 4], { pinned: true, dtype: 'int16' }), 'copyFrom', second);
+    await twin(started, 'elapsed', createEvent({ timing: true }).record(stream));
+    await (later ? synchronizeAsync : synchronize)(at(0));
+    return twin(second.select(0, 0), 'toArray');
+  });
+}
+
+describe.each([
+  ['blocking', false, true],
+  ['blocking', false, false],
+  ['async', true, true],
+  ['async', true, false],
+])('%s calls (%s), peer access %s', (_, later, peerAccess) => {
+  test('a failure at each backend call in turn leaks nothing and restores the guard', async () => {
+    let failures = 0;
+    for (let after = 0, fired = true; fired; after++) {
+      const { sim, at } = addSim({ peerAccess, seed: after });
+      sim.guard.deviceCount();
+      memoryStats(at(0));
+      const fault = sim.inject({ after });
+      const outcome = await tour(at, later).catch((error) => error);
+      emptyCache();
+      fault.cancel();
+      fired = fault.fired;
+      if (outcome instanceof FerryError) failures++;
+      else expect(outcome).toEqual([5, 11, 17, 23]);
+
+      expect(sim.stats().currentDevice).toBe(0);
+      expect(['cpu', at(0), at(1)].map((name) => memoryStats(name).allocated)).toEqual([0, 0, 0]);
+      expect(await tour(at, later)).toEqual([5, 11, 17, 23]);
+      emptyCache();
+      expect(sim.stats()).toMatchObject({ segments: 0, pinnedRanges: 0 });
+      expect(sim.hazards()).toEqual([]);
+    }
+    expect(failures).toBeGreaterThan(50);
+  });
+});
+
+test('after a sticky fault each call on the device asks for a restart, and the others work', async () => {
+  const { sim, at } = addSim();
+  const lost = fromBuffer(large).to(at(1));
+  const reading = [lost.toBytesAsync(), lost.toAsync(at(0)), lost.fillAsync(0)];
+  sim.inject({ call: 'read', fatal: true });
+  reading.push(lost.toBytesAsync());
+  const outcomes = await Promise.allSettled(reading);
+  expect(outcomes.at(-1).reason).toMatchObject({ code: 'DEVICE_FAULT' });
+
+  const restart = /restart the process/;
+  for (const call of [
+    () => empty([1], { device: at(1) }),
+    () => lost.fill(0),
+    () => lost.clone(),
+    () => lost.storage.resize(0),
+    () => tensor([1]).to(at(1)),
+    () => synchronize(at(1)),
+    () => createStream(at(1)),
+  ]) {
+    refuses(call, 'DEVICE_FAULT', restart);
+  }
+  await rejects(lost.toAsync('cpu'), 'DEVICE_FAULT', restart);
+  lost.dispose();
+  emptyCache();
+  expect(tensor([1, 2]).to('int8').toArray()).toEqual([1, 2]);
+  expect(tensor([1, 2]).to(at(0)).toArray()).toEqual([1, 2]);
+});
+
+describe('a write that stops half way', () => {
+  const source = fromBuffer(new Uint8Array(40 * MiB).fill(1));
+
+  test('spoils its range, and only that, until it is overwritten', () => {
+    const { sim, at } = addSim();
+    const whole = empty([41 * MiB], { dtype: 'uint8', device: at(0) }).fill(7);
+    const target = whole.slice(0, MiB);
+    sim.inject({ call: 'write', after: 2 });
+    refuses(() => target.copyFrom(source), 'DEVICE_FAULT', /upload/);
+    refuses(() => target.select(0, 0).item(), 'DEVICE_FAULT', /upload/);
+    expect(whole.select(0, 0).item()).toBe(7);
+
+    target.slice(0, 0, MiB).fill(2);
+    whole.resize([100 * MiB]);
+    expect(target.select(0, 0).item()).toBe(2);
+    refuses(() => target.clone(), 'DEVICE_FAULT');
+    expect(target.copyFrom(source).select(0, -1).item()).toBe(1);
+  });
+
+  test('by an abort gives its reason, but one aborted before it began changes nothing', async () => {
+    const { sim, at } = addSim();
+    const target = empty([40 * MiB], { dtype: 'uint8', device: at(0) });
+    target.copyFrom(source).fill(7);
+    const controller = new AbortController();
+    const { signal } = controller;
+    const other = target.clone();
+    const calls = [
+      source.withData('write', () => {}),
+      other.copyFromAsync(source, { signal }),
+      source.toAsync({ device: target.device, signal }),
+    ];
+    controller.abort(new Error('stop'));
+    const outcomes = await Promise.allSettled(calls);
+    expect(outcomes.map(({ reason }) => reason)).toEqual([undefined, signal.reason, signal.reason]);
+    expect(other.select(0, 0).item()).toBe(7);
+
+    const midway = new AbortController();
+    vi.spyOn(sim.copyEngine, 'write').mockImplementationOnce(() =>
+      midway.abort(new Error('stop midway')),
+    );
+    const copying = target.copyFromAsync(source, { signal: midway.signal });
+    await expect(copying).rejects.toThrow('stop midway');
+    expect(() => target.toBytes()).toThrow('stop midway');
+  });
+});
