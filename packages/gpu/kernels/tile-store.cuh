@@ -3,40 +3,46 @@
 #pragma once
 #include "tile.cuh"
 
+constexpr u32 kSectorBytes = 32;
+
 struct Table {
   char* dst;
   const char* image;
   const Offsets* rows;
+  u32 firstColumn;  // How far the tile lies along the destination's contiguous axis.
 };
 
-// A thread's `Count` neighbouring columns. Were all threads to read theirs in one order, those
+// Reads `Count` neighbouring columns. Were all threads to read theirs in one order, those
 // 32 / Count apart would meet in one bank, so each such group starts at another element.
 template <int Width, u32 Count>
-struct Slot {
+struct Gather {
   const u32 turn = threadIdx.x * Count / 32 % Count;
+
+  INLINE u32 element(u32 i) const { return (i + turn) % Count; }
+
+  // `offsetOf(i)` finds `element(i)` in the image. The result starts with element `first`.
+  template <class OffsetOf>
+  INLINE Pack read(const char* image, u32 first, OffsetOf offsetOf) const {
+    Pack pack = {};
+#pragma unroll
+    for (u32 i = 0; i < Count; i++) insert<Width>(pack, i, load<Width>(image + i32(offsetOf(i))));
+    if constexpr (Count > 1) {
+      pack.words[0] = __funnelshift_l(pack.words[0], pack.words[0], (turn - first) * Width * 8);
+    }
+    return pack;
+  }
+};
+
+// The `Count` columns that a thread keeps to.
+template <int Width, u32 Count>
+struct Slot : Gather<Width, Count> {
   Offsets at[Count] = {};
 
   INLINE Slot(const Tile& p, u32 column) {
     u32 columns[Count];
 #pragma unroll
-    for (u32 i = 0; i < Count; i++) columns[i] = column + element(i);
+    for (u32 i = 0; i < Count; i++) columns[i] = column + this->element(i);
     locate(p, p.columnAxes, columns, at);
-  }
-
-  INLINE u32 element(u32 i) const { return (i + turn) % Count; }
-
-  // The `Count` elements that start `skip` columns into this slot and go on into the `next`.
-  INLINE Pack gather(const char* image, u32 row, u32 skip, const Slot& next) const {
-    Pack pack = {};
-#pragma unroll
-    for (u32 i = 0; i < Count; i++) {
-      const u32 column = element(i) < skip ? next.at[i].image : at[i].image;
-      insert<Width>(pack, i, load<Width>(image + i32(row + column)));
-    }
-    if constexpr (Count > 1) {
-      pack.words[0] = __funnelshift_l(pack.words[0], pack.words[0], (turn - skip) * Width * 8);
-    }
-    return pack;
   }
 };
 
@@ -57,15 +63,16 @@ INLINE void storeAligned(const Tile& p, const Table& table, u32 column, u32 firs
   const Slot<Width, Count> slot(p, column);
   char* const dst = table.dst + u64(Count > 1 ? column : slot.at[0].memory) * Width;
   walkRows(p, table, firstRow, [&](Offsets row) {
-    store<Width * Count>(dst + u64(row.memory) * Width,
-                         slot.gather(table.image, row.image, 0, slot));
+    store<Width * Count>(dst + u64(row.memory) * Width, slot.read(table.image, 0, [&](u32 i) {
+      return row.image + slot.at[i].image;
+    }));
   });
 }
 
-// The elements before a row's first whole word.
-template <int Width>
+// The elements before a row's first whole unit: a word or a sector.
+template <int Width, u32 PerUnit>
 INLINE u32 headOf(const Table& table, Offsets row) {
-  return (-u32(u64(table.dst)) / Width - row.memory) % kPerWord<Width>;
+  return (-u32(u64(table.dst)) / Width - row.memory) % PerUnit;
 }
 
 template <int Width>
@@ -73,12 +80,20 @@ INLINE void storeRaggedWords(const Tile& p, const Table& table, u32 firstColumn,
   constexpr u32 kCount = kPerWord<Width>;
   const Slot<Width, kCount> slot(p, firstColumn), next(p, firstColumn + kCount);
   walkRows(p, table, firstRow, [&](Offsets row) {
-    const u32 head = headOf<Width>(table, row);
+    const u32 head = headOf<Width, kCount>(table, row);
     const u32 column = firstColumn + head;
     if (column + kCount > p.columns) return;
-    store<kWordBytes>(table.dst + u64(row.memory + column) * Width,
-                      slot.gather(table.image, row.image, head, next));
+    const Pack word = slot.read(table.image, head, [&](u32 i) {
+      return row.image + (slot.element(i) < head ? next.at[i].image : slot.at[i].image);
+    });
+    store<kWordBytes>(table.dst + u64(row.memory + column) * Width, word);
   });
+}
+
+template <int Width>
+INLINE void storeElement(const Tile& p, const Table& table, Offsets row, u32 column) {
+  const i32 inImage = row.image + locate(p, p.columnAxes, column).image;
+  store<Width>(table.dst + u64(row.memory + column) * Width, load<Width>(table.image + inImage));
 }
 
 // Stores the elements before each row's first whole word and after its last.
@@ -91,12 +106,43 @@ INLINE void storeRaggedEnds(const Tile& p, const Table& table) {
 #pragma unroll 1
   for (u32 index = threadIdx.x; index < p.rows << perRowBits; index += kThreads) {
     const Offsets row = table.rows[index >> perRowBits];
-    const u32 head = headOf<Width>(table, row);
+    const u32 head = headOf<Width, kCount>(table, row);
     const u32 column = nth < head ? nth : nth + (p.columns - head) / kCount * kCount;
-    if (column >= p.columns) continue;
-    const u32 inImage = row.image + locate(p, p.columnAxes, column).image;
-    store<Width>(table.dst + u64(row.memory + column) * Width,
-                 load<Width>(table.image + i32(inImage)));
+    if (column < p.columns) storeElement<Width>(p, table, row, column);
+  }
+}
+
+// Note [Whole sectors]
+// Writing part of a sector is slow. So misaligned tiles may overlap by one element less than a
+// sector, and each row is then written from its first whole sector to the next tile's. The columns
+// are one axis here, and do not count the overlap.
+template <int Width>
+INLINE void storeSectors(const Tile& p, const Table& table, u32 firstColumn, u32 firstRow) {
+  constexpr u32 kCount = kPerWord<Width>;
+  const u32 stride = p.axes[p.columnAxes.begin].imageJump;
+  const Gather<Width, kCount> gather;
+  walkRows(p, table, firstRow, [&](Offsets row) {
+    const u32 column = firstColumn + headOf<Width, kSectorBytes / Width>(table, row);
+    const Pack word = gather.read(table.image, 0, [&](u32 i) {
+      return row.image + column * stride + gather.element(i) * stride;
+    });
+    store<Width * kCount>(table.dst + u64(row.memory + column) * Width, word);
+  });
+}
+
+// The first and last tiles have no neighbour to write what is left over.
+template <int Width>
+INLINE void storeSectorEnds(const Tile& p, const Table& table) {
+  constexpr u32 kPerSector = kSectorBytes / Width;
+  const bool first = table.firstColumn == 0;
+  const bool last = table.firstColumn == p.lastColumnStart;
+  const u32 nth = threadIdx.x % kPerSector;
+  if (!(first || last) || nth == kPerSector - 1) return;
+#pragma unroll 1
+  for (u32 index = threadIdx.x / kPerSector; index < p.rows; index += kThreads / kPerSector) {
+    const Offsets row = table.rows[index];
+    const bool inHead = nth < headOf<Width, kPerSector>(table, row);
+    if (inHead ? first : last) storeElement<Width>(p, table, row, inHead ? nth : nth + p.columns);
   }
 }
 
@@ -106,6 +152,10 @@ INLINE void storeTable(const Tile& p, const Table& table) {
   const u32 row = p.bySlots.divide(threadIdx.x);
   const u32 slot = threadIdx.x - row * p.slots;
   const bool busy = row < p.rowsAtOnce;
+  if (p.mode == StoreMode::kSectors) {
+    if (busy) storeSectors<Width>(p, table, slot * kCount, row);
+    return storeSectorEnds<Width>(p, table);
+  }
   if constexpr (kCount > 1) {
     if (p.mode == StoreMode::kRagged) {
       if (busy) storeRaggedWords<Width>(p, table, slot * kCount, row);

@@ -19,12 +19,14 @@ INLINE void copyTile(const Tile& p) {
 
   u32 dstStart = 0;
   u32 srcStart = p.firstTileStart;
+  u32 firstColumn = 0;
   u32 tile = blockIdx.x;
 #pragma unroll 1
   for (u32 a = 0; a < p.gridRank; a++) {
     const i32 start = p.grid[a].peel(tile);
     dstStart += start * p.grid[a].dstStride;
     srcStart += start * p.grid[a].srcStride;
+    if (p.grid[a].dstStride == 1) firstColumn += start;
   }
 
   const u32 lead = (u32(u64(p.src)) / Op::kSrcWidth + srcStart) % Op::kCount;
@@ -36,7 +38,7 @@ INLINE void copyTile(const Tile& p) {
   }
   if (threadIdx.x < p.rows) rows[threadIdx.x] = locateRow(p, threadIdx.x);
   __syncthreads();
-  storeTable<kWidth>(p, {p.dst + u64(dstStart) * kWidth, image + p.imageOrigin, rows});
+  storeTable<kWidth>(p, {p.dst + u64(dstStart) * kWidth, image + p.imageOrigin, rows, firstColumn});
 }
 
 #define TILE_KEEP(width) \

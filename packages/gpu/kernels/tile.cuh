@@ -45,6 +45,7 @@ enum class StoreMode : u32 {
   kElements,  // Any columns.
   kWords,     // Contiguous columns of narrow elements, in rows of whole aligned words.
   kRagged,    // The same, in rows that start and end anywhere.
+  kSectors,   // Contiguous columns in overlapping tiles. See Note [Whole sectors].
 };
 
 struct Tile {
@@ -63,6 +64,7 @@ struct Tile {
   // and walks down the rows, of which there are at most `kThreads`.
   StoreMode mode;
   u32 imageOrigin;
+  u32 lastColumnStart;  // Where the last tile lies along the contiguous axis.
   u32 columns, rows, rowsAtOnce, slots;
   SmallDivisor bySlots;
   AxisRange columnAxes, rowAxes;

@@ -13,7 +13,7 @@ const PHASE_MASK = SECTOR_BYTES - 1;
 /** A long axis is halved at a multiple of this, so that both halves are aligned alike. */
 const HALVING_GRAIN = 256;
 
-/** Readies any copy. `maxSpan` is the most elements that one launch may reach over, on either side. */
+/** Readies any copy. One launch reaches over at most `maxSpan` elements on either side. */
 export function planStrided<Stream>(
   launcher: Launcher<Stream>,
   plan: CopyPlan,
@@ -37,7 +37,7 @@ class Planner<Stream> {
     readonly maxSpan: number,
   ) {}
 
-  /** The best launch depends on alignment, so any but that of a whole sector is planned when first seen. */
+  /** Alignment decides the launch. Misaligned addresses are planned for when first seen. */
   forAnyAddresses(axes: readonly Axis[], operation: Operation): StridedLaunch<Stream> {
     const count = axes.reduce((product, axis) => product * axis.size, 1);
     const aligned = this.#forLayout({ axes, count, operation, dstPhase: 0, srcPhase: 0 });
@@ -64,8 +64,7 @@ class Planner<Stream> {
       if (span > this.maxSpan) return this.#inHalves(layout, reach);
     }
     const launch = planRows(layout) ?? planTiles(layout, this.launcher.multiprocessors);
-    if (launch === undefined || launch.blocks > MAX_BLOCKS)
-      return this.#inHalves(layout, sharedReach);
+    if (!launch || launch.blocks > MAX_BLOCKS) return this.#inHalves(layout, sharedReach);
     const { blocks, struct, srcShift } = launch;
     const kernel = this.launcher.kernel(launch.kernel);
     return (dst, src, stream) => {

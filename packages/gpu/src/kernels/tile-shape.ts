@@ -10,6 +10,9 @@ const SLACK = 1.15;
 /** The ends of misaligned runs cost more to write than to read, so written runs are made longer. */
 const SPLIT_SECTOR_BIAS = 3;
 
+/** The runs, in bytes, that are worth writing in whole sectors. Shorter ones would mostly overlap. */
+const OVERLAPPED_RUNS = { min: 7 * SECTOR_BYTES, max: 16 * SECTOR_BYTES };
+
 /** An axis of the copy, and a tile's part of it. */
 export interface TileAxis extends Axis {
   extent: number;
@@ -22,9 +25,11 @@ export interface TileShape {
   readonly byDst: readonly TileAxis[];
   /** Those that move through the source, in its order. */
   readonly bySrc: readonly TileAxis[];
+  /** Elements that neighbours share along the first axis, on purpose. They count in its extent. */
+  readonly overlap: number;
 }
 
-const isCut = ({ size, extent }: TileAxis): boolean => extent < size;
+export const isCut = ({ size, extent }: TileAxis): boolean => extent < size;
 
 export const pieceCount = ({ size, extent }: TileAxis): number => Math.ceil(size / extent);
 
@@ -88,8 +93,9 @@ export function shapeTile(layout: Layout, volume: number): TileShape {
     if (axis.src === 0) continue;
     // An insertion sort: `Array.sort` alone would take longer than the rest of the planning.
     let at = bySrc.length;
-    for (; at > 0 && Math.abs(bySrc[at - 1].src) > Math.abs(axis.src); at--)
+    for (; at > 0 && Math.abs(bySrc[at - 1].src) > Math.abs(axis.src); at--) {
       bySrc[at] = bySrc[at - 1];
+    }
     bySrc[at] = axis;
   }
 
@@ -105,31 +111,37 @@ export function shapeTile(layout: Layout, volume: number): TileShape {
     return true;
   };
 
-  const dstBias = splitsSectors(layout) ? SPLIT_SECTOR_BIAS : 1;
+  const misaligned = splitsSectors(layout);
+  const dstBias = misaligned ? SPLIT_SECTOR_BIAS : 1;
   const dstRun = new Run(byDst, 'dst', dstWidth);
   const srcRun = new Run(bySrc, 'src', srcWidth);
   for (let grew = true; grew; ) {
     const dst = dstRun.open();
     const src = srcRun.open();
-    if (dst && src && srcRun.bytes(src) * dstBias < dstRun.bytes(dst))
-      grew = grow(src) || grow(dst);
-    else grew = grow(dst) || grow(src) || grow(byDst.find(isCut));
+    const srcFirst = dst && src && srcRun.bytes(src) * dstBias < dstRun.bytes(dst);
+    grew = srcFirst ? grow(src) || grow(dst) : grow(dst) || grow(src) || grow(byDst.find(isCut));
   }
 
   const width = Math.min(dstWidth, srcWidth);
   for (const axis of byDst) axis.extent = pieceLength(axis.size, axis.extent, width);
-  return { byDst, bySrc };
+  const overlaps = misaligned && gainsByOverlap(layout, byDst[0], bySrc[0]);
+  return { byDst, bySrc, overlap: overlaps ? overlapAlong(byDst[0], dstWidth) : 0 };
 }
 
-/**
- * The axes that lead from tile to tile, fastest first. A tile shares cache lines with its
- * neighbours on either side, so those run soonest.
- */
-export function orderTiles({ byDst, bySrc }: TileShape): TileAxis[] {
-  const grid = byDst.filter(isCut);
-  const alongSrc = bySrc.find(isCut);
-  if (alongSrc === undefined || alongSrc === grid[0]) return grid;
-  for (let at = grid.indexOf(alongSrc); at > 1; at--) grid[at] = grid[at - 1];
-  grid[1] = alongSrc;
-  return grid;
+/** The overlap is read twice, so reading must be cheap, and most tiles must have two neighbours. */
+function gainsByOverlap({ operation }: Layout, alongDst: TileAxis, alongSrc?: TileAxis): boolean {
+  const { dstWidth, srcWidth } = operation;
+  const { size, dst, extent } = alongDst;
+  const cheapToRead = srcWidth <= dstWidth && Math.abs(alongSrc?.src ?? 1) === 1;
+  const bytes = extent * dstWidth;
+  const worthwhile = bytes >= OVERLAPPED_RUNS.min && bytes <= OVERLAPPED_RUNS.max;
+  return cheapToRead && worthwhile && dst === 1 && size >= 4 * extent;
+}
+
+/** Shortens the extent to whole sectors and an overlap. See Note [Whole sectors] in the kernel. */
+function overlapAlong(axis: TileAxis, width: number): number {
+  const perSector = SECTOR_BYTES / width;
+  const overlap = perSector - 1;
+  axis.extent = Math.floor((axis.extent - overlap) / perSector) * perSector + overlap;
+  return overlap;
 }

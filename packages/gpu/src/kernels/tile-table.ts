@@ -16,16 +16,16 @@ export interface Table {
   readonly folded: TileAxis;
   readonly columns: number;
   readonly rows: number;
-  /** Whether each row is one run of narrow elements, which are stored by the word. */
+  /** Whether each row is one run in the destination, and is stored by the word. */
   readonly inWords: boolean;
 }
 
 const UNFOLDED: TileAxis = { size: 1, dst: 0, src: 0, extent: 1, image: 0 };
 
-export function arrangeTable({ byDst }: TileShape, width: number): Table {
+export function arrangeTable({ byDst, overlap }: TileShape, width: number): Table {
   let run = 1;
   for (const axis of byDst) if (axis.dst === run) run *= axis.extent;
-  const inWords = perWord(width) > 1 && run * width >= SECTOR_BYTES;
+  const inWords = overlap > 0 || (perWord(width) > 1 && run * width >= SECTOR_BYTES);
   const most = inWords ? Math.min(run, THREADS * perWord(width)) : THREADS;
 
   const columnAxes: TileAxis[] = [];
@@ -50,5 +50,5 @@ export function arrangeTable({ byDst }: TileShape, width: number): Table {
       rows *= size;
     }
   }
-  return { columnAxes, rowAxes, folded, columns, rows, inWords };
+  return { columnAxes, rowAxes, folded, columns: columns - overlap, rows, inWords };
 }

@@ -2,8 +2,9 @@
 import { PACK_BYTES, THREADS } from './launcher.js';
 import { alignmentOf, CAST_DTYPES, type Launch, type Layout, type Operation } from './layout.js';
 import { StructWriter } from './struct.js';
+import { orderTiles } from './tile-grid.js';
 import { type Image, layOutImage, perWord } from './tile-image.js';
-import { orderTiles, pieceCount, shapeTile, type TileAxis, type TileShape } from './tile-shape.js';
+import { pieceCount, shapeTile, type TileAxis, type TileShape } from './tile-shape.js';
 import { arrangeTable, type Table } from './tile-table.js';
 
 const TILE_BYTES = 16 * 1024;
@@ -15,7 +16,7 @@ const IMAGE_BYTES = 20 * 1024;
 const MAX_GRID_AXES = 12;
 const MAX_TILE_AXES = 22;
 const CUT_AXIS_BYTES = 28;
-const STORE_MODES = { elements: 0, words: 1, ragged: 2 };
+const STORE_MODES = { elements: 0, words: 1, ragged: 2, sectors: 3 };
 
 /** The casts that have a kernel of their own. */
 const FUSED = new Set([
@@ -109,7 +110,8 @@ function writeSource(struct: StructWriter, layout: Layout, { shape, image, grid 
   return lowest * srcWidth;
 }
 
-function storeMode({ operation, dstPhase }: Layout, { table, grid }: Tile) {
+function storeMode({ operation, dstPhase }: Layout, { shape, table, grid }: Tile) {
+  if (shape.overlap > 0) return 'sectors';
   if (!table.inWords) return 'elements';
   let bits = (dstPhase / operation.dstWidth) | table.columns;
   bits |= startBits(table.folded, table.folded.dst);
@@ -121,18 +123,20 @@ function storeMode({ operation, dstPhase }: Layout, { table, grid }: Tile) {
 function writeDestination(struct: StructWriter, layout: Layout, tile: Tile): void {
   const { dstWidth } = layout.operation;
   const { columnAxes, rowAxes, columns, rows, inWords } = tile.table;
+  const { byDst, bySrc } = tile.shape;
   const mode = storeMode(layout, tile);
   const perSlot = inWords ? perWord(dstWidth) : 1;
   const slots = Math.floor(columns / perSlot);
 
   let origin = 0;
-  for (const { src, extent, image } of tile.shape.bySrc) {
+  for (const { src, extent, image } of bySrc) {
     if (src < 0) origin += (extent - 1) * image * dstWidth;
   }
 
   const firstColumnAxis = tile.image.runAxes.length;
   const firstRowAxis = firstColumnAxis + columnAxes.length;
   struct.int32(STORE_MODES[mode]).int32(origin);
+  struct.int32(byDst[0].size - byDst[0].extent);
   struct
     .int32(columns)
     .int32(rows)

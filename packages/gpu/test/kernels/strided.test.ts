@@ -126,7 +126,10 @@ describe.each([
   ['a swap around long rows', [3, 9, 5, 128], [0, 2, 1, 3], 'float16', 'float16', 'rows_keep_16'],
   ['a swap around short rows', [70, 90, 4], [1, 0, 2], 'float16', 'float16', 'tile_keep_8'],
   ['a transpose of bytes', [256, 384], [1, 0], 'uint8', 'uint8', 'tile_keep_1'],
-  ['a transpose of odd sizes', [211, 307], [1, 0], 'float32', 'float32', 'tile_keep_4'],
+  ['a transpose of odd sizes', [128, 613], [1, 0], 'float32', 'float32', 'tile_keep_4'],
+  ['a transpose of odd bytes', [128, 1501], [1, 0], 'uint8', 'uint8', 'tile_keep_1'],
+  ['a transpose of odd halves', [131, 701], [1, 0], 'float16', 'float16', 'tile_keep_2'],
+  ['a transpose of odd doubles', [45, 515], [1, 0], 'float64', 'int8', 'tile_cast_1_to_8'],
   ['images to planes', [2, 3, 9216], [0, 2, 1], 'float16', 'uint8', 'tile_uint8_to_float16'],
   ['planes to images', [2, 9216, 3], [0, 2, 1], 'uint8', 'float32', 'tile_cast_4_to_1'],
   ['six reversed axes', Array(6).fill(6), [5, 4, 3, 2, 1, 0], 'int32', 'int32', 'tile_keep_4'],
@@ -148,6 +151,12 @@ describe.each([
 
 test('one element is copied', () => {
   for (const dtype of CAST_DTYPES) check(makePlan([1], [1], [1], dtype, 'int16'), { srcPhase: 1 });
+});
+
+test('a transpose with very long rows is done in bands', () => {
+  const device = emulatedDevice({ multiprocessors: 10_000 });
+  check(permuted([32, 16_602], [1, 0], 'complex128'), { device });
+  check(permuted([32, 29_001], [1, 0], 'int64'), { device });
 });
 
 test('more axes than a launch can take are split over several', () => {
