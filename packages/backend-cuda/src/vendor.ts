@@ -14,7 +14,7 @@ const parseVersion = (text: string) => {
 const driver: DriverTable = {
   name: 'NVIDIA driver',
   // The name without a version is often a toolkit's stub. The second path is the one in WSL.
-  libraries: ['libcuda.so.1', '/usr/lib/wsl/lib/libcuda.so.1'],
+  libraries: () => ['libcuda.so.1', '/usr/lib/wsl/lib/libcuda.so.1'],
   symbols: DRIVER_SYMBOLS,
   minimumVersion: 12000,
   formatVersion,
@@ -97,7 +97,7 @@ export const cuda: Vendor = {
     portablePin: CU.CU_MEMHOSTREGISTER_PORTABLE,
     multiprocessorAttribute: CU.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
   },
-  architecture(attribute) {
+  architecture({ attribute }) {
     const major = attribute(CU.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
     return `sm_${major}${attribute(CU.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)}`;
   },

@@ -1,33 +1,12 @@
 // How workers and processes end, on the stand-in and on a real card alike.
-import { execFileSync, spawnSync } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
-import { bundle } from '../../../scripts/bundle.mjs';
-import { linkBuild, scratchFolder } from './scratch.js';
+import { runBundled } from './run-bundled.js';
+import { scratchFolder } from './scratch.js';
 
-/** AddressSanitizer prints this once about the emulator's fibers. */
-const FIBER_NOTICE = /^==\d+==WARNING: ASan doesn't fully support makecontext.*\n/m;
-
-export async function runProgram(name, variables) {
-  const folder = scratchFolder();
-  const input = fileURLToPath(new URL('lifecycle-program.ts', import.meta.url));
-  await bundle({ input, dir: join(folder, 'dist') });
-  writeFileSync(join(folder, 'package.json'), '{ "type": "module" }');
-  mkdirSync(join(folder, 'build'));
-  for (const owner of ['backend-cpu', 'backend-cuda']) linkBuild(owner, join(folder, 'build'));
-  const { status, signal, stdout, stderr } = spawnSync(
-    process.execPath,
-    [join(folder, 'dist/lifecycle-program.js'), name],
-    { env: { ...process.env, ...variables }, encoding: 'utf8', timeout: 100_000 },
-  );
-  return {
-    ending: signal ?? status,
-    stderr: stderr.replace(FIBER_NOTICE, ''),
-    report: stdout && JSON.parse(stdout),
-  };
-}
+export const runProgram = (name, variables) =>
+  runBundled(new URL('lifecycle-program.ts', import.meta.url), 'backend-cuda', name, variables);
 
 export function lifecycleSuite(variables) {
   test('workers that are terminated mid-copy leave the device usable', async () => {

@@ -19,7 +19,7 @@ async function expectUnavailable(backend, message, cure) {
 
 describe('the cause and the cure are given for', () => {
   test('a missing driver, with each path tried', () => {
-    const driver = { ...cuda.driver, libraries: ['libabsent.so.1', 'libm.so.6'] };
+    const driver = { ...cuda.driver, libraries: () => ['libabsent.so.1', 'libm.so.6'] };
     return expectUnavailable(
       createGpuBackend({ ...cuda, driver }, {}),
       /tried libabsent\.so\.1 \(cannot open .*\), libm\.so\.6 \(it has no function cuInit\)$/,

@@ -1,32 +1,18 @@
 // Against the real headers and NVRTC. None of this needs a GPU.
-import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { constantChecks, headerChecker, prototypeChecks } from '../../gpu/test/headers.js';
 import { CU, STICKY_ERRORS } from '../src/constants.js';
 import { COMPILER_SYMBOLS, DRIVER_SYMBOLS } from '../src/symbols.js';
 import { freshMachine, kernelSource } from './fresh-machine.js';
-import { findInToolkit } from './toolkit.js';
+import { findInToolkit, findNvrtc, NO_NVRTC } from './toolkit.js';
 
-const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
-
-/** What the compiler says against these lines. */
-function complaints(header, lines) {
-  const folders = [dirname(header), path('.'), path('../native'), path('../../gpu/native')];
-  const includes = [header, 'compiler.h', 'prototypes.h'].map((name) => `#include "${name}"`);
-  // This makes cuda.h declare each exported symbol, where it would map names to their newest form.
-  const input = ['#define __CUDA_API_VERSION_INTERNAL', ...includes, ...lines].join('\n');
-  const args = ['-std=c++17', '-fsyntax-only', '-w', ...folders.map((f) => `-I${f}`), '-xc++', '-'];
-  const { error, stderr } = spawnSync(process.env.CXX ?? 'c++', args, { input, encoding: 'utf8' });
-  if (error) throw error;
-  return stderr;
-}
-
-const prototypeChecks = (library, symbols) =>
-  Object.entries(symbols).map(
-    ([key, name]) => `CHECK_PROTOTYPE(gpu::${library}::${key}, ${name});`,
-  );
+// The macro makes cuda.h declare each exported symbol, where it would map names to their newest form.
+const complaints = headerChecker(
+  new URL('../native', import.meta.url),
+  '__CUDA_API_VERSION_INTERNAL',
+);
 
 function needHeader(name, skip) {
   const header = findInToolkit(`include/${name}`);
@@ -43,8 +29,11 @@ describe('the real headers agree with', () => {
   });
 
   test("the driver's constants", ({ skip }) => {
-    const constants = { ...CU, ...STICKY_ERRORS, CUDA_ERROR_NOT_READY: 'gpu::kNotReady' };
-    const checks = Object.entries(constants).map(([name, n]) => `static_assert(${name} == ${n});`);
+    const checks = constantChecks({
+      ...CU,
+      ...STICKY_ERRORS,
+      CUDA_ERROR_NOT_READY: 'gpu::kNotReady',
+    });
     expect(complaints(needHeader('cuda.h', skip), checks)).toBe('');
   });
 
@@ -56,9 +45,8 @@ describe('the real headers agree with', () => {
 
 describe('the real NVRTC', () => {
   function machineWithNvrtc(capability, skip) {
-    const names = ['lib64', 'lib'].flatMap((lib) => [13, 12].map((n) => `${lib}/libnvrtc.so.${n}`));
-    const library = findInToolkit(...names);
-    skip(!library, 'libnvrtc is neither under CUDA_HOME nor beside nvcc');
+    const library = findNvrtc();
+    skip(!library, NO_NVRTC);
     const variables = { TENSORFERRY_NVRTC_LIBRARY: library };
     return freshMachine({ images: null, capability, variables });
   }

@@ -131,14 +131,17 @@ Napi::Value createSession(const Napi::CallbackInfo& info) {
   exports.slow<&Resources::pin>("pin");
   exports.slow<&Library::open<Compiler>>("openCompiler");
   exports.slow<&Compiler::compile>("compile");
+  exports.slow<&Library::open<CodeGenerator>>("openCodeGenerator");
 
   exports.quick<&Compiler::version>("compilerVersion");
+  exports.quick<&CodeGenerator::targets>("targets");
   exports.quick<&Driver::version>("driverVersion");
   exports.quick<&Driver::explain>("explain");
   exports.quick<&Driver::deviceCount>("deviceCount");
   exports.quick<&Driver::deviceName>("deviceName");
   exports.quick<&Driver::totalMemory>("totalMemory");
   exports.quick<&Driver::attribute>("attribute");
+  exports.quick<&Driver::properties>("properties");
   exports.quick<&Driver::canAccessPeer>("canAccessPeer");
   exports.quick<&Context::memoryInfo>("memoryInfo");
   exports.quick<&Context::enablePeerAccess>("enablePeerAccess");

@@ -33,6 +33,7 @@ std::runtime_error explain(const Compiler& compiler, const Failure& failure,
 }  // namespace
 
 std::vector<int> Compiler::version() const try {
+  if (!getVersion) return {};
   int major = 0, minor = 0;
   getVersion(&major, &minor);
   return {major, minor};
@@ -40,9 +41,9 @@ std::vector<int> Compiler::version() const try {
   throw explain(*this, failure);
 }
 
-Image Compiler::compile(const std::string& name, const std::string& source,
-                        const std::map<std::string, std::string>& headers,
-                        const std::vector<std::string>& options) const {
+Blob Compiler::compile(const std::string& name, const std::string& source,
+                       const std::map<std::string, std::string>& headers,
+                       const std::vector<std::string>& options) const {
   std::vector<const char*> headerNames, headerTexts, optionTexts;
   for (const auto& [headerName, text] : headers) {
     headerNames.push_back(headerName.c_str());
@@ -63,6 +64,16 @@ Image Compiler::compile(const std::string& name, const std::string& source,
   } catch (const Failure& failure) {
     throw explain(*this, failure, log);
   }
+}
+
+std::vector<std::string> CodeGenerator::targets() const try {
+  size_t count = 0;
+  countTargets(&count);
+  std::vector<const char*> names(count);
+  for (size_t i = 0; i < count; i++) getTarget(i, &names[i]);
+  return {names.begin(), names.end()};
+} catch (const Failure& failure) {
+  throw std::runtime_error(failure.call + " failed with " + std::to_string(failure.status));
 }
 
 }  // namespace gpu

@@ -9,7 +9,7 @@ using ProgramHandle = struct OpaqueProgram*;
 
 class Compiler : public Library {
  public:
-  Function<Status(int*, int*)> getVersion{this, "getVersion"};
+  Function<Status(int*, int*)> getVersion{this, "getVersion", Need::kOptional};
   Function<const char*(Status)> getErrorName{this, "getErrorName"};
   Function<Status(ProgramHandle*, const char*, const char*, int, const char* const*,
                   const char* const*)>
@@ -21,12 +21,21 @@ class Compiler : public Library {
   Function<Status(ProgramHandle, size_t*)> getImageSize{this, "getImageSize"};
   Function<Status(ProgramHandle, char*)> getImage{this, "getImage"};
 
-  /** Major, then minor. */
+  /** Major, then minor, or nothing if the compiler cannot tell. */
   std::vector<int> version() const;
   /** `headers` maps each name that may be included to its text. A failure carries the log. */
-  Image compile(const std::string& name, const std::string& source,
-                const std::map<std::string, std::string>& headers,
-                const std::vector<std::string>& options) const;
+  Blob compile(const std::string& name, const std::string& source,
+               const std::map<std::string, std::string>& headers,
+               const std::vector<std::string>& options) const;
+};
+
+/** The library that generates a compiler's code, and so knows which GPUs it can serve. */
+class CodeGenerator : public Library {
+ public:
+  Function<Status(size_t*)> countTargets{this, "countTargets"};
+  Function<Status(size_t, const char**)> getTarget{this, "getTarget"};
+
+  std::vector<std::string> targets() const;
 };
 
 }  // namespace gpu

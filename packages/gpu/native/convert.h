@@ -19,7 +19,7 @@ T fromJs(const Napi::Value& value) {
     return static_cast<T>(value.As<Napi::Number>().Int64Value());
   } else if constexpr (std::is_same_v<T, std::string>) {
     return value.As<Napi::String>().Utf8Value();
-  } else if constexpr (std::is_same_v<T, Image>) {
+  } else if constexpr (std::is_same_v<T, Blob>) {
     const auto bytes = value.As<Napi::Uint8Array>();
     return {std::string(reinterpret_cast<const char*>(bytes.Data()), bytes.ByteLength())};
   } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
@@ -44,8 +44,8 @@ struct Nothing {};
 /** An empty value reaches JavaScript as undefined, without a call to fetch it. */
 inline Napi::Value toJs(Napi::Env, Nothing) { return {}; }
 
-inline Napi::Value toJs(Napi::Env env, const Image& image) {
-  return Napi::Buffer<char>::Copy(env, image.bytes.data(), image.bytes.size());
+inline Napi::Value toJs(Napi::Env env, const Blob& blob) {
+  return Napi::Buffer<char>::Copy(env, blob.bytes.data(), blob.bytes.size());
 }
 
 template <class T>

@@ -12,6 +12,18 @@ Answer ask(const Library::Function<Status(Answer*, Parameters...)>& function,
   return answer;
 }
 
+template <class Handle>
+Handle makeContext(const Driver& driver, int device, bool primary) {
+  if constexpr (std::is_pointer_v<Handle>) {
+    if (primary) return ask(driver.retainPrimaryContext, device);
+    const auto handle = ask(driver.pushNewContext, 0u, device);
+    ask(driver.popContext);
+    return handle;
+  } else {
+    return device;
+  }
+}
+
 }  // namespace
 
 int Driver::version() const { return ask(getVersion); }
@@ -21,6 +33,12 @@ size_t Driver::totalMemory(int ordinal) const { return ask(getTotalMemory, devic
 
 int Driver::attribute(int ordinal, int attribute) const {
   return ask(getAttribute, attribute, device(ordinal));
+}
+
+Blob Driver::properties(int ordinal, size_t nbytes) const {
+  Blob properties{std::string(nbytes, '\0')};
+  if (getProperties) getProperties(properties.bytes.data(), device(ordinal));
+  return properties;
 }
 
 bool Driver::canAccessPeer(int ordinal, int peer) const {
@@ -56,12 +74,7 @@ Context* Driver::openContext(int ordinal, int replica) {
 void Context::open(int device, bool primary) {
   std::lock_guard lock(openMutex_);
   if (isOpen_) return;
-  if (primary) {
-    handle_ = ask(driver.retainPrimaryContext, device);
-  } else {
-    handle_ = ask(driver.pushNewContext, 0u, device);
-    ask(driver.popContext);
-  }
+  handle_ = makeContext<ContextHandle>(driver, device, primary);
   isOpen_ = true;
 }
 
@@ -75,7 +88,7 @@ void Context::enablePeerAccess(const Context* peer) const {
   call(driver.enablePeerAccess, peer->handle_, 0u);
 }
 
-ModuleHandle Context::loadModule(const Image& image) {
+ModuleHandle Context::loadModule(const Blob& image) {
   std::lock_guard lock(modulesMutex_);
   const auto [entry, isNew] = modulesByImage_.try_emplace(image.bytes);
   if (isNew) {

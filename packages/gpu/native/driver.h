@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include "library.h"
@@ -10,18 +11,22 @@
 
 namespace gpu {
 
-using DeviceAddress = std::uint64_t;
 using StreamHandle = struct OpaqueStream*;
 using EventHandle = struct OpaqueEvent*;
 using ModuleHandle = struct OpaqueModule*;
 using KernelHandle = struct OpaqueKernel*;
 
-/** The contents of a code file, in any format that the driver reads. */
-struct Image {
+/** A driver that makes no contexts takes the device's number wherever another takes a context. */
+constexpr bool kMakesContexts = std::is_pointer_v<ContextHandle>;
+
+/** Bytes that are not text, such as a code file in any format that the driver reads. */
+struct Blob {
   std::string bytes;
 };
 
 class Driver : public Library {
+  static constexpr Need kForContexts = kMakesContexts ? Need::kRequired : Need::kOptional;
+
  public:
   Function<Status(unsigned)> init{this, "init"};
   Function<Status(int*)> getVersion{this, "getVersion"};
@@ -33,11 +38,14 @@ class Driver : public Library {
   Function<Status(char*, int, int)> getDeviceName{this, "getDeviceName"};
   Function<Status(size_t*, int)> getTotalMemory{this, "getTotalMemory"};
   Function<Status(int*, int, int)> getAttribute{this, "getAttribute"};
+  Function<Status(void*, int)> getProperties{this, "getProperties", Need::kOptional};
   Function<Status(int*, int, int)> getPeerAbility{this, "getPeerAbility"};
 
-  Function<Status(ContextHandle*, int)> retainPrimaryContext{this, "retainPrimaryContext"};
-  Function<Status(ContextHandle*, unsigned, int)> pushNewContext{this, "pushNewContext"};
-  Function<Status(ContextHandle*)> popContext{this, "popContext"};
+  Function<Status(ContextHandle*, int)> retainPrimaryContext{this, "retainPrimaryContext",
+                                                             kForContexts};
+  Function<Status(ContextHandle*, unsigned, int)> pushNewContext{this, "pushNewContext",
+                                                                 kForContexts};
+  Function<Status(ContextHandle*)> popContext{this, "popContext", kForContexts};
   Function<Status(ContextHandle*)> getContext{this, "getContext"};
   Function<Status(ContextHandle)> setContext{this, "setContext"};
   Function<Status(ContextHandle, unsigned)> enablePeerAccess{this, "enablePeerAccess"};
@@ -86,6 +94,8 @@ class Driver : public Library {
   std::string deviceName(int ordinal) const;
   size_t totalMemory(int ordinal) const;
   int attribute(int ordinal, int attribute) const;
+  /** The vendor's own struct, which must fit in `nbytes`. */
+  Blob properties(int ordinal, size_t nbytes) const;
   bool canAccessPeer(int ordinal, int peer) const;
 
   /** Replica 0 is the device's primary context. Each other one is a separate context on it. */
@@ -126,7 +136,7 @@ class Context {
   std::vector<size_t> memoryInfo() const;
   void enablePeerAccess(const Context* peer) const;
   /** Workers share a module, so that starting and ending them never adds up. */
-  ModuleHandle loadModule(const Image& image);
+  ModuleHandle loadModule(const Blob& image);
   /** Drivers load a kernel on its first use, which can wait for the whole device. Do it now. */
   void preloadKernels(ModuleHandle module) const;
 

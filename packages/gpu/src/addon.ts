@@ -3,6 +3,7 @@
 /** Addresses of native objects, which belong to the process and are never destroyed. */
 export type DriverHandle = number;
 export type CompilerHandle = number;
+export type CodeGeneratorHandle = number;
 export type ContextHandle = number;
 export type ModuleHandle = number;
 
@@ -31,16 +32,19 @@ export interface SlowCalls {
     headers: Texts,
     options: readonly string[],
   ): Uint8Array;
+  openCodeGenerator(path: string, symbols: Texts): CodeGeneratorHandle;
 }
 
 export interface BlockingCalls extends SlowCalls {
-  compilerVersion(compiler: CompilerHandle): [major: number, minor: number];
+  compilerVersion(compiler: CompilerHandle): [major?: number, minor?: number];
+  targets(generator: CodeGeneratorHandle): string[];
   driverVersion(driver: DriverHandle): number;
   explain(driver: DriverHandle, status: number): [name?: string, meaning?: string];
   deviceCount(driver: DriverHandle): number;
   deviceName(driver: DriverHandle, ordinal: number): string;
   totalMemory(driver: DriverHandle, ordinal: number): number;
   attribute(driver: DriverHandle, ordinal: number, attribute: number): number;
+  properties(driver: DriverHandle, ordinal: number, nbytes: number): Buffer;
   canAccessPeer(driver: DriverHandle, ordinal: number, peer: number): boolean;
   memoryInfo(context: ContextHandle): [free: number, total: number];
   enablePeerAccess(context: ContextHandle, peer: ContextHandle): void;

@@ -128,8 +128,12 @@ export class Device {
   }
 
   #target(): Target {
-    const architecture = this.#driver.vendor.architecture((id) => this.#attribute(id));
-    return { architecture, driverVersion: this.#driver.version };
+    const { vendor, session, handle, version } = this.#driver;
+    const architecture = vendor.architecture({
+      attribute: (id) => this.#attribute(id),
+      properties: (nbytes) => session.now.properties(handle, this.#position.ordinal, nbytes),
+    });
+    return { architecture, driverVersion: version };
   }
 
   #attribute(id: number): number {

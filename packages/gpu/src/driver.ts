@@ -46,12 +46,13 @@ export class Driver {
   *start(): Steps<readonly Device[]> {
     if (this.#devices) return this.#devices;
     const { driver: table } = this.vendor;
-    this.handle = yield* openFirst('openDriver', {
+    const library = yield* openFirst('openDriver', {
       name: `the ${table.name}`,
       paths: this.settings.driverLibraries(),
       symbols: table.symbols,
       cure: this.settings.driverCure(),
     });
+    this.handle = library.handle;
     const count = yield* this.#countGpus();
     this.#devices ??= this.settings.ordinals(count).map((ordinal, index, ordinals) => {
       const replica = ordinals.slice(0, index).filter((earlier) => earlier === ordinal).length;

@@ -23,7 +23,7 @@ export function prebuiltImages({ vendor }: Driver, target: Target): Steps<ImageS
   const path = new URL(`${vendor.type}-images.json`, vendor.buildFolder);
   if (!existsSync(path)) throw new Error('none were compiled when the package was built');
   const manifest: ImageManifest = JSON.parse(readFileSync(path, 'utf8'));
-  const objection = vendor.objectToImages(manifest, target);
+  const objection = vendor.objectToImages?.(manifest, target);
   if (objection) throw new Error(objection);
   return ready({
     origin: `built ahead of time with toolkit ${manifest.toolkit}`,
@@ -36,8 +36,9 @@ export function* compiledImages(driver: Driver, target: Target): Steps<ImageSupp
   const { vendor, settings, session } = driver;
   const { name, symbols, cure } = vendor.compiler;
   const paths = settings.compilerLibraries(target.driverVersion);
-  const compiler = yield* openFirst('openCompiler', { name, paths, symbols, cure });
-  const compilerName = `${name} ${session.now.compilerVersion(compiler).join('.')}`;
+  const { handle, path } = yield* openFirst('openCompiler', { name, paths, symbols, cure });
+  yield* checkArchitecture(driver, path, target);
+  const compilerName = `${name} ${session.now.compilerVersion(handle).join('.')}`.trim();
   const options = vendor.compiler.options(target.architecture);
   const sourcePath = new URL(`${vendor.type}-source.json`, vendor.buildFolder);
   const { units, headers }: KernelSource = JSON.parse(readFileSync(sourcePath, 'utf8'));
@@ -46,12 +47,23 @@ export function* compiledImages(driver: Driver, target: Target): Steps<ImageSupp
     origin: `compiled on first use by ${compilerName} and ${cache.describe()}`,
     units: Object.keys(units),
     *image(unit) {
-      const key = [compilerName, target.architecture, options, headers, units[unit]];
+      const key = [compilerName, target, options, headers, units[unit]];
       const cached = cache.read(key);
       if (cached) return cached;
-      const image = yield* slow('compile', compiler, `${unit}.cu`, units[unit], headers, options);
+      const image = yield* slow('compile', handle, `${unit}.cu`, units[unit], headers, options);
       cache.write(key, image);
       return image;
     },
   };
+}
+
+function* checkArchitecture(driver: Driver, compilerPath: string, target: Target): Steps<void> {
+  const { name: compilerName, codeGenerator, cure } = driver.vendor.compiler;
+  if (!codeGenerator) return;
+  const { name, symbols, targetName } = codeGenerator;
+  const paths = codeGenerator.libraries(compilerPath, target.driverVersion);
+  const { handle } = yield* openFirst('openCodeGenerator', { name, paths, symbols, cure });
+  if (!driver.session.now.targets(handle).includes(targetName(target.architecture))) {
+    throw new Error(`${compilerName} (${compilerPath}) does not know this GPU`);
+  }
 }

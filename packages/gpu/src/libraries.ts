@@ -10,13 +10,13 @@ interface Search {
 
 /** Opens the first library that loads and has every function, or says why each did not. */
 export function* openFirst(
-  open: 'openDriver' | 'openCompiler',
+  open: 'openDriver' | 'openCompiler' | 'openCodeGenerator',
   { name, paths, symbols, cure }: Search,
-): Steps<number> {
+): Steps<{ handle: number; path: string }> {
   const attempts: string[] = [];
   for (const path of paths) {
     try {
-      return yield* slow(open, path, symbols);
+      return { handle: yield* slow(open, path, symbols), path };
     } catch (error) {
       attempts.push(`${path} (${messageOf(error).replace(`${path}: `, '')})`);
     }

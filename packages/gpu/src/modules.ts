@@ -41,7 +41,8 @@ function* trySuppliers(
   load?: (supplier: ImageSupplier) => Steps<LoadedKernels['modules']>,
 ): Steps<LoadedKernels> {
   const obstacles: string[] = [];
-  for (const findSupplier of [prebuiltImages, compiledImages]) {
+  const prebuilt = driver.vendor.objectToImages ? [prebuiltImages] : [];
+  for (const findSupplier of [...prebuilt, compiledImages]) {
     try {
       const supplier = yield* findSupplier(driver, target);
       const modules = load && (yield* load(supplier));

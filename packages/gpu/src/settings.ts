@@ -20,7 +20,7 @@ export class Settings {
   }
 
   driverLibraries(): readonly string[] {
-    return this.#library(this.#vendor.type) ?? this.#vendor.driver.libraries;
+    return this.#library(this.#vendor.type) ?? this.#vendor.driver.libraries(this.#environment);
   }
 
   driverCure(): string {

@@ -11,16 +11,22 @@ export interface Vendor {
   readonly constants: Constants;
   readonly compiler: CompilerTable;
   /** Names a GPU's instruction set, as the compiler takes it. */
-  architecture(attribute: (id: number) => number): string;
-  /** Why images that were compiled ahead of time cannot run here, if they cannot. */
-  objectToImages(images: ImageManifest, target: Target): string | undefined;
+  architecture(gpu: GpuQueries): string;
+  /** For a vendor whose build compiles images: why they cannot run here, if they cannot. */
+  objectToImages?(images: ImageManifest, target: Target): string | undefined;
+}
+
+export interface GpuQueries {
+  attribute(id: number): number;
+  /** What `getProperties` writes, given the size of its struct. */
+  properties(nbytes: number): Buffer;
 }
 
 export interface DriverTable {
   /** As in "cannot load the ...". */
   readonly name: string;
   /** Tried in order. */
-  readonly libraries: readonly string[];
+  libraries(environment: Environment): readonly string[];
   /** The vendor's symbol for each function in native/driver.h. */
   readonly symbols: Readonly<Record<string, string>>;
   readonly minimumVersion: number;
@@ -62,6 +68,18 @@ export interface CompilerTable {
   options(architecture: string): readonly string[];
   /** How to get kernels when there is neither a usable image nor this compiler. */
   readonly cure: string;
+  /** For a compiler that cannot be trusted to refuse an architecture: whom to ask first. */
+  readonly codeGenerator?: CodeGeneratorTable;
+}
+
+export interface CodeGeneratorTable {
+  readonly name: string;
+  /** Those that the compiler at this path may be using, tried in order. */
+  libraries(compilerPath: string, driverVersion: number): readonly string[];
+  /** The vendor's symbol for each function of `CodeGenerator` in native/compiler.h. */
+  readonly symbols: Readonly<Record<string, string>>;
+  /** An architecture as the generator lists it. */
+  targetName(architecture: string): string;
 }
 
 export type Environment = Readonly<Record<string, string | undefined>>;

@@ -14,7 +14,7 @@ constexpr bool agree() {
   if constexpr (std::is_pointer_v<Ours> && std::is_pointer_v<Theirs>) {
     return agree<std::remove_pointer_t<Ours>, std::remove_pointer_t<Theirs>>();
   } else if constexpr (std::is_void_v<Ours> || std::is_void_v<Theirs>) {
-    return std::is_same_v<Ours, Theirs>;
+    return std::is_void_v<Ours> && std::is_void_v<Theirs>;
   } else if constexpr (kIsOpaque<Ours> || kIsOpaque<Theirs>) {
     return kIsOpaque<Ours> && kIsOpaque<Theirs>;
   } else {
