@@ -6,9 +6,8 @@ import type { Workload } from './workload.js';
 
 /** Short calls are timed in batches this long, beside which a wait for the device is nothing. */
 const BATCH_SECONDS = 0.01;
+/** Even for slow calls: on a virtual disk, the save after the warm-up can still be an outlier. */
 const MIN_SAMPLES = 3;
-/** Slow calls settle for fewer samples after this many times the budget. */
-const PATIENCE = 15;
 
 export interface Measurement {
   /** The median of `samples`, or bytes for a workload that measures memory. Less is better. */
@@ -45,7 +44,7 @@ async function sample(runner: Runner, budget: number) {
   let calls = 1;
   let batches: Timing[] = [];
   let spent = 0;
-  while (spent < budget * (batches.length < MIN_SAMPLES ? PATIENCE : 1)) {
+  while (spent < budget || batches.length < MIN_SAMPLES) {
     const batch = await runner.ask('time', { calls });
     const shortfall = Math.min(BATCH_SECONDS, budget) / batch.seconds;
     // Batches also shorten as a JIT compiler warms up; sampling starts again when they do.
