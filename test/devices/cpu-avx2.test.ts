@@ -1,3 +1,3 @@
 import { testInstructionSet } from './cpu.js';
 
-testInstructionSet('avx2');
+await testInstructionSet('avx2');

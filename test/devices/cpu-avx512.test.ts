@@ -1,3 +1,3 @@
 import { testInstructionSet } from './cpu.js';
 
-testInstructionSet('avx512');
+await testInstructionSet('avx512');

@@ -1,3 +1,3 @@
 import { testInstructionSet } from './cpu.js';
 
-testInstructionSet('baseline');
+await testInstructionSet('baseline');

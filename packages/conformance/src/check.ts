@@ -26,7 +26,7 @@ export function ensure(condition: unknown, problem: string): asserts condition {
 }
 
 export function ensureEqual(what: string, actual: unknown, expected: unknown): void {
-  if (isDeepStrictEqual(actual, expected)) return;
+  if (Array.isArray(expected) ? isDeepStrictEqual(actual, expected) : actual === expected) return;
   throw new Violation(`${what} is ${inspect(actual)}, not ${inspect(expected)}`);
 }
 

@@ -12,7 +12,9 @@ export interface ConformanceOptions {
   readonly effort?: Effort | undefined;
   /** Runs only the checks whose names contain this text. */
   readonly only?: string | undefined;
-  /** Milliseconds after which a check that still waits for a promise fails. Default: 300,000. */
+  /** Skips what is left after the first failure. Default: false. */
+  readonly bail?: boolean | undefined;
+  /** Milliseconds after which a check that still waits for a promise fails. Default: 120,000. */
   readonly timeout?: number | undefined;
 }
 
@@ -20,6 +22,7 @@ export interface Settings {
   readonly seed: number;
   readonly effort: Effort;
   readonly only: string;
+  readonly bail: boolean;
   readonly timeout: number;
 }
 
@@ -33,9 +36,10 @@ const schema = z.strictObject(
     seed: z._default(wholeNumber(0), 1),
     effort: z._default(z.enum(EFFORTS, `one of ${EFFORTS.join(', ')}`), 'normal'),
     only: z._default(z.string('a string'), ''),
-    timeout: z._default(wholeNumber(1), 300_000),
+    bail: z._default(z.boolean('a boolean'), false),
+    timeout: z._default(wholeNumber(1), 120_000),
   },
-  'an object with only the keys seed, effort, only and timeout',
+  'an object with only the keys seed, effort, only, bail and timeout',
 );
 
 export function parseOptions(options: ConformanceOptions): Settings {

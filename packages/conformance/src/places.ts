@@ -38,22 +38,20 @@ export const WITHIN: Route = {
   ends: ({ device }) => [device, device],
 };
 
+export const TO_PEER: Route = {
+  name: 'first device to second',
+  contract: 'CopyEngine.copyPeer copies exactly nbytes from one device to the other',
+  ends: (rig) => [rig.secondDevice(), rig.device],
+};
+
 export const ROUTES: readonly Route[] = [
   UPLOAD,
   DOWNLOAD,
   WITHIN,
   { ...UPLOAD, name: 'pinned host to device', ends: (rig) => [rig.device, pinned(rig)] },
   { ...DOWNLOAD, name: 'device to pinned host', ends: (rig) => [pinned(rig), rig.device] },
-  {
-    name: 'first device to second',
-    contract: 'CopyEngine.copyPeer copies exactly nbytes from one device to the other',
-    ends: (rig) => [rig.secondDevice(), rig.device],
-  },
-  {
-    name: 'second device to first',
-    contract: 'CopyEngine.copyPeer copies exactly nbytes from one device to the other',
-    ends: (rig) => [rig.device, rig.secondDevice()],
-  },
+  TO_PEER,
+  { ...TO_PEER, name: 'second device to first', ends: (rig) => [rig.device, rig.secondDevice()] },
   {
     ...UPLOAD,
     name: 'another backend to device',

@@ -45,7 +45,9 @@ export class Suite {
       if (thrown instanceof Absence || thrown instanceof Skip) {
         return { status: 'skipped', reason: thrown.message };
       }
-      if (check.essential || !this.#devices) this.#blocked = `it relies on '${check.name}'`;
+      if (check.essential || !this.#devices || this.settings.bail) {
+        this.#blocked ??= `'${check.name}' failed`;
+      }
       return { status: 'failed', reason: explain(thrown), cause: thrown };
     }
   }

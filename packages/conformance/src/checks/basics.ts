@@ -1,9 +1,9 @@
 // Starting, allocating, writing and reading: how all the other checks see the device.
-import { fromBuffer, scope } from '@tensorferry/core';
+import { type Device, empty, fromBuffer, scope, synchronizeAsync } from '@tensorferry/core';
 import { type Check, ensure, ensureEqual, ensureRefused, skipUnless } from '../check.js';
 import { ensureBytes } from '../elements.js';
 import { ASYNC, type Mode } from '../mode.js';
-import { DOWNLOAD, UPLOAD } from '../places.js';
+import { DOWNLOAD, TO_PEER, UPLOAD, WITHIN } from '../places.js';
 import { MiB, type Rig } from '../rig.js';
 
 const BUFFER_BYTES = 4096;
@@ -26,14 +26,14 @@ export const BASIC_CHECKS: readonly Check[] = [
       await backend?.prepare?.();
       ensureEqual('the second device count', backend?.guard.deviceCount(), count);
       for (const device of devices) {
-        const moved = await ASYNC.to(fromBuffer(new Uint8Array(4)), { device });
-        ensureEqual("a new tensor's device", moved.device, device);
+        await backend?.prepare?.(device.index);
+        ensureEqual("a new tensor's device", empty([1], { device }).device, device);
       }
     },
   },
   {
     name: 'basics: bytes that are written are read back',
-    contract: 'CopyEngine.read returns the bytes that CopyEngine.write stored',
+    contract: 'CopyEngine.read gives what CopyEngine.write stored, once its event is waited for',
     essential: true,
     async run(rig) {
       for (const nbytes of [16, 1, 2, 3, 5, 511, 512, 513, 65_537]) {
@@ -42,6 +42,15 @@ export const BASIC_CHECKS: readonly Check[] = [
           ensureBytes('what was read back', await rig.mode.read(await rig.upload(bytes)), bytes);
         });
       }
+    },
+  },
+  {
+    name: 'basics: an async read ends when its bytes are there',
+    contract: 'Streams.whenDone and CopyEngine.readAsync settle when the work is done, no sooner',
+    essential: true,
+    async run(rig) {
+      const bytes = rig.noise(BUFFER_BYTES);
+      ensureBytes('what was read back', await ASYNC.read(await rig.upload(bytes)), bytes);
     },
   },
   {
@@ -80,6 +89,17 @@ export const BASIC_CHECKS: readonly Check[] = [
     run: (rig) => rig.inEachMode((mode) => fillSeveralSegments(rig, mode)),
   },
   {
+    name: 'basics: copying a part',
+    contract: WITHIN.contract,
+    essential: true,
+    run: (rig) => copyParts(rig, rig.device),
+  },
+  {
+    name: 'basics: copying a part to another device',
+    contract: TO_PEER.contract,
+    run: async (rig) => copyParts(rig, rig.secondDevice()),
+  },
+  {
     name: 'basics: a blocking read is refused where there is none',
     contract:
       'With only CopyEngine.readAsync, a blocking read throws UNSUPPORTED and harms nothing',
@@ -104,6 +124,22 @@ export const BASIC_CHECKS: readonly Check[] = [
     },
   },
 ];
+
+/** The host waits between the steps, so that a fault in waits between streams cannot show here. */
+async function copyParts(rig: Rig, to: Device): Promise<void> {
+  const [from, bytes] = [rig.noise(BUFFER_BYTES), rig.noise(BUFFER_BYTES)];
+  const [src, dst] = [await rig.upload(from), await rig.upload(bytes, to)];
+  const settle = () => Promise.all(rig.devices.map(synchronizeAsync));
+  for (const [offset, length] of PARTS) {
+    const start = BUFFER_BYTES - offset - length;
+    await settle();
+    await rig.mode.copy(dst.narrow(0, offset, length), src.narrow(0, start, length));
+    await settle();
+    bytes.set(from.subarray(start, start + length), offset);
+    const what = `after a copy of ${length} bytes from offset ${start} to ${offset}, the buffer`;
+    ensureBytes(what, await rig.mode.read(dst), bytes);
+  }
+}
 
 /** Core cuts small tensors from segments of 2 MiB, so these fill several to their last byte. */
 async function fillSeveralSegments(rig: Rig, mode: Mode): Promise<void> {

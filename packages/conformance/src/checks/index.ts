@@ -13,11 +13,11 @@ import { STREAM_CHECKS } from './streams.js';
 /** From simple to compound, so that the first failure is the nearest to the fault. */
 export const CHECKS: readonly Check[] = [
   ...BASIC_CHECKS,
+  ...STREAM_CHECKS,
   ...ROUTE_CHECKS,
   ...FILL_CHECKS,
   ...CAST_CHECKS,
   ...LAYOUT_CHECKS,
-  ...STREAM_CHECKS,
   ...GUARD_CHECKS,
   ...RESIZE_CHECKS,
   ...CHECKPOINT_CHECKS,

@@ -74,7 +74,8 @@ export const ROUTE_CHECKS: readonly Check[] = [
         }
         const none = await mode.to(rig.blank(0).view([0, 5]), { dtype: 'float32' });
         await mode.fill(none, 1);
-        ensureEqual('its device and shape', [none.device, ...none.shape], [rig.device, 0, 5]);
+        ensureEqual('its device', none.device, rig.device);
+        ensureEqual('its shape', [...none.shape], [0, 5]);
         ensureEqual('the length of its bytes', (await mode.read(none)).length, 0);
       }),
   },

@@ -72,27 +72,8 @@ const afterWaiting = (name: string, contract: string, wait: Scenario): Check => 
 
 const HOST_WAIT = 'Streams.synchronizeEvent and whenDone end only when the recorded work is done';
 
+/** Polling comes first: core polls its own events, so a wrong answer also loses it waits. */
 export const STREAM_CHECKS: readonly Check[] = [
-  ...Object.entries(CONFLICTS).flatMap(([name, scenario]): Check[] => [
-    { name: `streams: ${name}`, contract: WAIT, run: (rig) => attempt(rig, scenario) },
-    {
-      name: `streams: ${name}, across devices`,
-      contract: `${WAIT}, on any device`,
-      run: async (rig) => attempt(rig, scenario, rig.secondDevice()),
-    },
-  ]),
-  afterWaiting('waiting for an event on another stream', WAIT, async ({ slow, fast }) =>
-    fast.wait(createEvent().record(slow)),
-  ),
-  afterWaiting('waiting for an event on the host', HOST_WAIT, ({ mode, slow }) =>
-    mode.finish(createEvent().record(slow)),
-  ),
-  afterWaiting('waiting for a device', HOST_WAIT, ({ mode, rig: { device } }) =>
-    mode.finish({
-      synchronize: () => synchronize(device),
-      synchronizeAsync: () => synchronizeAsync(device),
-    }),
-  ),
   afterWaiting(
     'polling an event',
     'Streams.query is true only when the recorded work is done, and then at last',
@@ -104,6 +85,26 @@ export const STREAM_CHECKS: readonly Check[] = [
         await setImmediate();
       }
     },
+  ),
+  afterWaiting('waiting for an event on the host', HOST_WAIT, ({ mode, slow }) =>
+    mode.finish(createEvent().record(slow)),
+  ),
+  afterWaiting('waiting for a device', HOST_WAIT, ({ mode, rig: { device } }) =>
+    mode.finish({
+      synchronize: () => synchronize(device),
+      synchronizeAsync: () => synchronizeAsync(device),
+    }),
+  ),
+  ...Object.entries(CONFLICTS).flatMap(([name, scenario]): Check[] => [
+    { name: `streams: ${name}`, contract: WAIT, run: (rig) => attempt(rig, scenario) },
+    {
+      name: `streams: ${name}, across devices`,
+      contract: `${WAIT}, on any device`,
+      run: async (rig) => attempt(rig, scenario, rig.secondDevice()),
+    },
+  ]),
+  afterWaiting('waiting for an event on another stream', WAIT, async ({ slow, fast }) =>
+    fast.wait(createEvent().record(slow)),
   ),
   {
     name: 'streams: freeing a segment that a stream still reads',
