@@ -1,5 +1,5 @@
-// Orders the tiles. A tile shares cache lines with its neighbours on either side, so they should run
-// soon after it.
+// Orders the tiles. A tile shares cache lines with its neighbours on either side, so they should
+// run soon after it.
 import { isCut, pieceCount, type TileAxis, type TileShape } from './tile-shape.js';
 
 /** Tiles along the destination after which those along the source are due, while still cached. */

@@ -10,7 +10,7 @@ const SLACK = 1.15;
 /** The ends of misaligned runs cost more to write than to read, so written runs are made longer. */
 const SPLIT_SECTOR_BIAS = 3;
 
-/** The runs, in bytes, that are worth writing in whole sectors. Shorter ones would mostly overlap. */
+/** The runs, in bytes, worth writing in whole sectors. Shorter ones would mostly overlap. */
 const OVERLAPPED_RUNS = { min: 7 * SECTOR_BYTES, max: 16 * SECTOR_BYTES };
 
 /** An axis of the copy, and a tile's part of it. */
