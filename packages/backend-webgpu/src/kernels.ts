@@ -1,5 +1,5 @@
 import type { CopyPlan } from '@tensorferry/core';
-import { type Box, cut, extentOf, type Side, wholeBox } from './boxes.js';
+import { type Box, cut, extentOf, inStrips, type Side, wholeBox } from './boxes.js';
 import {
   copyBytes,
   type Place,
@@ -99,21 +99,23 @@ export class Kernels {
   /** `from` holds the source's bytes from `srcStart` on. */
   #dispatch(pipeline: GPUComputePipeline, box: Box, to: Binding, from: Binding, srcStart: number) {
     const device = this.#device;
-    const { threads, words } = parametersOf(box, to.offset, srcStart);
-    device.queue.writeBuffer(this.#parameters, 0, words);
     const resources = [to, from, { buffer: this.#parameters }];
     const bindings = device.createBindGroup({
       layout: pipeline.getBindGroupLayout(0),
       entries: resources.map((resource, binding) => ({ binding, resource })),
     });
-    const groups = Math.ceil(threads / WORKGROUP_SIZE);
-    const rows = Math.ceil(groups / this.#maxGroups);
-    submit(device, (encoder) => {
-      const pass = encoder.beginComputePass();
-      pass.setPipeline(pipeline);
-      pass.setBindGroup(0, bindings);
-      pass.dispatchWorkgroups(Math.ceil(groups / rows), rows);
-      pass.end();
-    });
+    for (const part of inStrips(box)) {
+      const { threads, words } = parametersOf(part, to.offset, srcStart);
+      device.queue.writeBuffer(this.#parameters, 0, words);
+      const groups = Math.ceil(threads / WORKGROUP_SIZE);
+      const rows = Math.ceil(groups / this.#maxGroups);
+      submit(device, (encoder) => {
+        const pass = encoder.beginComputePass();
+        pass.setPipeline(pipeline);
+        pass.setBindGroup(0, bindings);
+        pass.dispatchWorkgroups(Math.ceil(groups / rows), rows);
+        pass.end();
+      });
+    }
   }
 }

@@ -70,7 +70,7 @@ export class Session {
     const { adapterInfo, limits } = this.device;
     const { device, description, isFallbackAdapter } = adapterInfo;
     return {
-      devices: [description ? `${device} (${description})` : device || 'an unnamed adapter'],
+      devices: [[device, description].filter(Boolean).join(', ') || 'an unnamed adapter'],
       notes: [
         `a tensor holds up to ${Math.floor(limits.maxBufferSize / 2 ** 20)} MiB`,
         ...(isFallbackAdapter ? ['this adapter is software: the cpu device is faster'] : []),

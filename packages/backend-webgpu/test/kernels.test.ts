@@ -42,6 +42,18 @@ for (const dtype of ['uint8', 'uint16']) {
   });
 }
 
+adapterTest('transposes of every width have whole strips and a remainder', async () => {
+  for (const dtype of ['uint8', 'uint16', 'float32', 'int64', 'complex128']) {
+    for (const length of [128, 131]) {
+      await expectSameAsCpu([MiB, MiB], (dst, src) => {
+        const shape = [67, 3, length];
+        const from = src.bitcast(dtype).asStrided(shape, [-1, 70, 211], 66);
+        dst.bitcast(dtype).asStrided(shape, [401, 133, 1], 1).copyFrom(from);
+      });
+    }
+  }
+});
+
 adapterTest('every width is flipped and broadcast within one buffer', async () => {
   for (const dtype of ['uint8', 'uint16', 'float32', 'int64', 'complex128']) {
     await expectSameAsCpu([4096], (bytes) => {
@@ -75,7 +87,7 @@ adapterTest('a tensor may be larger than a binding', async () => {
   });
 });
 
-adapterTest('a copy may have 32 dimensions', async () => {
+adapterTest('a copy may have many dimensions', async () => {
   const shape = Array.from({ length: 32 }, (_, dim) => (dim < 18 ? 2 : 1));
   const reversed = shape.map((_, dim) => 31 - dim);
   await expectSameAsCpu([2 ** 18, 2 ** 18], (dst, src) =>

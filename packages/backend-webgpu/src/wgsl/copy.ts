@@ -5,6 +5,7 @@ import type { Box } from '../boxes.js';
 import { WORD_BYTES } from '../commands.js';
 import { convertFunction } from './casts.js';
 
+/** A binding has too few bytes for a box with this many dimensions above size 1. */
 const MAX_DIMS = 32;
 export const WORKGROUP_SIZE = 256;
 /** A header of two vectors, and one for each outer dimension. */
@@ -108,7 +109,7 @@ export const shaderName = ({ dstDType, srcDType, dstWidth }: CopyPlan): string =
 export function shaderSource(plan: CopyPlan): string | undefined {
   const { dstWidth, srcWidth } = plan;
   const convert = convertFunction(plan.dstDType, plan.srcDType);
-  if (!convert || plan.shape.length > MAX_DIMS) return undefined;
+  if (!convert) return undefined;
   const copy = dstWidth < WORD_BYTES ? copyNarrow(dstWidth) : copyWide(dstWidth);
   return [convert, loadFunction(srcWidth), copy, MAIN].join('\n');
 }
@@ -117,7 +118,8 @@ export function shaderSource(plan: CopyPlan): string | undefined {
 export function parametersOf({ shape, dst, src }: Box, dstStart: number, srcStart: number) {
   const [row, ...outer] = shape
     .map((size, dim) => [size, dst.steps[dim], src.steps[dim], 0])
-    .reverse();
+    .reverse()
+    .filter(([size], depth) => depth === 0 || size > 1);
   const [length, step] = row;
   // A dense row may start anywhere in its first word.
   const threadsPerRow =
