@@ -2,7 +2,14 @@ export type * from './contract/backend.js';
 export type * from './contract/errors.js';
 export type * from './contract/host.js';
 export type * from './contract/plan.js';
-export { type FileEntry, type FileOptions, readInto, writeFrom } from './copy/files.js';
+export {
+  type FileEntry,
+  type FileOptions,
+  readInto,
+  type WriteOptions,
+  writeFrom,
+} from './copy/files.js';
+export type { ByteReader, ByteWriter } from './copy/media.js';
 export { checkDType, DTYPES, type DType, dtypeWidth, isFloat, type TypedArrayOf } from './dtype.js';
 export { FerryError } from './errors.js';
 export { MAX_DIMS } from './layout/layout.js';

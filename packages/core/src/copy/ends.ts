@@ -6,9 +6,10 @@ import type { Memory } from '../memory/memory.js';
 import { roundUp } from '../memory/pool.js';
 import { hostSpan } from '../memory/segments.js';
 import type { Lane } from '../order/lane.js';
-import { PromiseOnly } from '../order/task.js';
+import { PromiseOnly, type Wait } from '../order/task.js';
 import { host } from '../runtime/container.js';
 import type { Driver } from '../runtime/driver.js';
+import type { Medium } from './media.js';
 import type { Plan } from './plan.js';
 
 export type End = HostEnd | FileEnd | DeviceEnd;
@@ -33,21 +34,22 @@ export class HostEnd {
   }
 }
 
+/** It can only move bytes as they are, and only the way that its medium goes. */
 export class FileEnd {
-  readonly #fd: number;
+  readonly medium: Medium;
   readonly #position: number;
 
-  constructor(fd: number, position: number) {
-    this.#fd = fd;
+  constructor(medium: Medium, position: number) {
+    this.medium = medium;
     this.#position = position;
   }
 
-  send(wire: HostSpan, offset: number): HostJob {
-    return host().readFile(this.#fd, this.#position + offset, wire.address, wire.nbytes);
+  send(wire: HostSpan, offset: number): Wait {
+    return this.medium.move(this.#position + offset, wire);
   }
 
-  receive(wire: HostSpan, offset: number): HostJob {
-    return host().writeFile(this.#fd, this.#position + offset, wire.address, wire.nbytes);
+  receive(wire: HostSpan, offset: number): Wait {
+    return this.medium.move(this.#position + offset, wire);
   }
 }
 

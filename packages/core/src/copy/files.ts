@@ -1,8 +1,8 @@
 // The two calls through which file formats reach the copy path.
 import { isUint8Array } from 'node:util/types';
 import { checkCount, checkFunction, checkOptions } from '../checks.js';
-import { checkDType, type DType, dtypeWidth } from '../dtype.js';
-import { asBackendError, FerryError, fromBackend } from '../errors.js';
+import { arrayElementWidth, checkDType, type DType, dtypeWidth } from '../dtype.js';
+import { asBackendError, FerryError, fromBackend, invalid } from '../errors.js';
 import { checkStrided, rowMajorStrides } from '../layout/layout.js';
 import { asyncCall, type Call, claimOf } from '../order/call.js';
 import { type Claim, enqueue } from '../order/operation.js';
@@ -11,6 +11,18 @@ import { META } from '../runtime/device.js';
 import { borrow } from '../tensor/borrow.js';
 import { checkTensor, type Tensor } from '../tensor/tensor.js';
 import { FileEnd, HostEnd } from './ends.js';
+import {
+  type ByteReader,
+  type ByteWriter,
+  checksumming,
+  fileReader,
+  fileWriter,
+  type Medium,
+  memoryReader,
+  streamReader,
+  streamWriter,
+  swapping,
+} from './media.js';
 import { Progress } from './progress.js';
 import {
   checkHasData,
@@ -34,6 +46,8 @@ export interface FileEntry {
   readonly dtype?: DType | undefined;
   /** In elements; row-major by default. */
   readonly strides?: readonly number[] | undefined;
+  /** Only for reading; little-endian by default. */
+  readonly byteOrder?: 'little' | 'big' | undefined;
 }
 
 export interface FileOptions {
@@ -42,29 +56,40 @@ export interface FileOptions {
   readonly onProgress?: ((done: number, total: number) => void) | undefined;
 }
 
+export interface WriteOptions extends FileOptions {
+  /** Resolve to the CRC-32 of each entry's bytes. */
+  readonly crc32?: boolean | undefined;
+}
+
 interface Part {
   readonly tensor: Region;
   readonly file: Omit<Region, 'memory'>;
   readonly position: number;
+  readonly bigEndian: boolean;
 }
 
-/** Fills tensors from a file descriptor or from bytes. They must not overlap each other or the bytes. */
+/** Fills tensors from a file descriptor, bytes or a stream. They must not overlap each other or the bytes. */
 export async function readInto(
   entries: Iterable<FileEntry>,
-  source: number | Uint8Array,
+  source: number | Uint8Array | ByteReader,
   options: FileOptions = {},
 ): Promise<void> {
-  const call = callOf('readInto', options);
+  const call = callOf('readInto', options, []);
   const parts = partsOf(call, entries).filter(({ tensor }) => tensor.memory.device !== META);
   const bytes = isUint8Array(source) ? borrow(call.operation, source) : undefined;
   if (bytes) checkWithin(parts, bytes.nbytes);
-  else checkCount(call.operation, 'the file descriptor', source as number);
+  const medium = bytes
+    ? memoryReader(bytes.memory.address)
+    : readerOf(source as number | ByteReader);
 
-  const legFor = ({ tensor, file, position }: Part): Leg | undefined => {
+  const legFor = ({ tensor, file, position, bigEndian }: Part): Leg | undefined => {
     const plan = planLayouts(call.operation, tensor, file);
     if (!plan) return undefined;
     const origin = position + plan.srcShift;
-    const src = bytes ? new HostEnd(bytes.memory, origin) : new FileEnd(source as number, origin);
+    const unit = bigEndian ? arrayElementWidth(file.dtype) : 1;
+    const reader = unit === 1 ? medium : swapping(medium, unit as 2 | 4 | 8);
+    const src =
+      bytes && unit === 1 ? new HostEnd(bytes.memory, origin) : new FileEnd(reader, origin);
     return { dst: dstEnd(tensor, plan, call.context), src, plan };
   };
   const writes = parts.map(({ tensor }) => tensor.memory);
@@ -75,29 +100,44 @@ export async function readInto(
 /** Writes tensors as they are at the call, whatever is done to them while it runs. */
 export async function writeFrom(
   entries: Iterable<FileEntry>,
-  sink: number,
-  options: FileOptions = {},
-): Promise<void> {
-  const call = callOf('writeFrom', options);
+  sink: number | ByteWriter,
+  options: WriteOptions = {},
+): Promise<number[]> {
+  const call = callOf('writeFrom', options, ['crc32']);
   const parts = partsOf(call, entries);
-  checkCount(call.operation, 'the file descriptor', sink);
+  const medium = writerOf(sink);
+  if (parts.some(({ bigEndian }) => bigEndian))
+    throw invalid(call.operation, 'it writes only little-endian');
+  const sums = new Map(options.crc32 ? parts.map((part) => [part, { value: 0 }]) : []);
   for (const { tensor } of parts) checkHasData(call.operation, tensor.memory);
 
-  const legFor = ({ tensor, file, position }: Part): Leg | undefined => {
+  const legFor = (part: Part): Leg | undefined => {
+    const { tensor, file, position } = part;
     checkIntact(tensor);
     const plan = planLayouts(call.operation, file, tensor);
     if (!plan) return undefined;
-    const dst = new FileEnd(sink, position + plan.dstShift);
+    const sum = sums.get(part);
+    const dst = new FileEnd(sum ? checksumming(medium, sum) : medium, position + plan.dstShift);
     return { dst, src: srcEnd(tensor, plan, call.context), plan };
   };
   const reads = parts.map(({ tensor }) => tensor.memory);
   const claim = claimOf(call.context, [], reads);
   await run(claim, options, (progress) => moveParts(call, parts, legFor, progress, 'write'));
+  return Array.from(sums.values(), ({ value }) => value);
 }
 
-function callOf(operation: string, options: FileOptions): Call {
-  checkOptions(operation, options, ['signal', 'onProgress']);
+const readerOf = (source: number | ByteReader): Medium =>
+  typeof (source as ByteReader)?.read === 'function'
+    ? streamReader(source as ByteReader)
+    : fileReader(checkCount('readInto', 'the file descriptor', source as number));
 
+const writerOf = (sink: number | ByteWriter): Medium =>
+  typeof (sink as ByteWriter)?.write === 'function'
+    ? streamWriter(sink as ByteWriter)
+    : fileWriter(checkCount('writeFrom', 'the file descriptor', sink as number));
+
+function callOf(operation: string, options: FileOptions, more: string[]): Call {
+  checkOptions(operation, options, ['signal', 'onProgress', ...more]);
   if (options.onProgress !== undefined) checkFunction(operation, options.onProgress);
   return asyncCall(operation, options.signal);
 }
@@ -118,7 +158,7 @@ const partsOf = ({ operation }: Call, entries: Iterable<FileEntry>): Part[] =>
     const position = checkCount(operation, 'position', entry.position);
     checkCount(operation, 'the first byte', position + layout.start * width);
     checkCount(operation, 'the last byte', position + layout.end * width);
-    return { tensor, file: { layout, dtype }, position };
+    return { tensor, file: { layout, dtype }, position, bigEndian: entry.byteOrder === 'big' };
   });
 
 function checkWithin(parts: readonly Part[], nbytes: number): void {

@@ -17,18 +17,20 @@ export interface Chunk {
 const SEND_AHEAD = 3;
 
 class Flight implements Tenant {
-  readonly chunk: Chunk;
   /** Ends once the chunk has its slot and its sending has begun. */
   readonly launched: Task;
+  /** Dropped once landed or cancelled: a slot remembers its tenant, and must not keep tensors alive. */
+  #chunk: Chunk | undefined;
+  #previous: Flight | undefined;
   #slot = 0;
   #sending: Wait;
   #handedOver: Task | undefined;
   #receiving: Wait;
-  #cancelled = false;
 
-  constructor(chunk: Chunk) {
-    this.chunk = chunk;
-    this.launched = new Task(this.#launch());
+  constructor(chunk: Chunk, previous: Flight | undefined) {
+    this.#chunk = chunk;
+    this.#previous = previous;
+    this.launched = new Task(this.#launch(chunk.ring));
   }
 
   /** Ends once the chunk is sent and its receiving has begun. */
@@ -38,28 +40,40 @@ class Flight implements Tenant {
   }
 
   *land(): Steps {
-    if (!this.chunk.detached) yield this.#receiving;
-    this.chunk.onDone();
+    if (!this.#chunk?.detached) {
+      yield this.#receiving;
+      this.#receiving = undefined;
+    }
+    this.#chunk?.onDone();
+    this.#chunk = undefined;
   }
 
+  /** What has not begun never will. */
   cancel(): void {
-    this.#cancelled = true;
+    this.#chunk = undefined;
   }
 
   *vacate(): Steps {
     yield* settled(this.handOver());
     yield* settled(this.#receiving);
+    // A failure stays for `land` to report, unless nobody will ask.
+    if (!this.#chunk) this.#receiving = undefined;
   }
 
-  *#launch(): Steps {
-    if (this.chunk.ring) this.#slot = yield* this.chunk.ring.lease(this);
-    if (!this.#cancelled) this.#sending = this.chunk.send(this.#slot);
+  *#launch(ring: Ring | undefined): Steps {
+    if (ring) this.#slot = yield* ring.lease(this);
+    this.#sending = this.#chunk?.send(this.#slot);
   }
 
   *#passOn(): Steps {
+    const previous = this.#previous;
+    this.#previous = undefined;
     yield this.launched;
     yield this.#sending;
-    if (!this.#cancelled) this.#receiving = this.chunk.receive(this.#slot);
+    this.#sending = undefined;
+    // Chunks are received in order, whoever drives them.
+    yield previous?.handOver();
+    this.#receiving = this.#chunk?.receive(this.#slot);
   }
 }
 
@@ -75,7 +89,7 @@ export function* runPipeline(chunks: Iterable<Chunk>, checkAbort: () => void): S
     let index = 0;
     for (const chunk of chunks) {
       checkAbort();
-      const flight = new Flight(chunk);
+      const flight = new Flight(chunk, flights.at(-1));
       flights.push(flight);
       yield flight.launched;
       yield* advance(SEND_AHEAD, SLOTS - 1);

@@ -82,6 +82,10 @@ export class Ring {
   }
 }
 
+export function releaseRing(key: object): void {
+  if (rings.get(key)?.releaseIfIdle()) rings.delete(key);
+}
+
 export function releaseIdleRings(): void {
-  for (const [key, ring] of rings) if (ring.releaseIfIdle()) rings.delete(key);
+  for (const key of rings.keys()) releaseRing(key);
 }

@@ -1,6 +1,6 @@
 // Chooses how a planned copy travels. Nothing here moves or allocates anything.
 import { pinnedPool } from '../memory/pinned.js';
-import { DeviceEnd, type End, HostEnd } from './ends.js';
+import { DeviceEnd, type End, FileEnd, HostEnd } from './ends.js';
 import { Cut, fewestBytes, likeDestination, likeSource, type Packing } from './packing.js';
 import type { Plan } from './plan.js';
 import { SLOT_BYTES, SLOTS } from './ring.js';
@@ -34,7 +34,7 @@ export type Route =
 
 /** Bounds scratch memory, and how long an abort or a progress report takes. */
 const UNSTAGED_BYTES = 64 * 2 ** 20;
-/** A backend with no streams copies on the calling thread, which may be the event loop. */
+/** For ends that work on the calling thread, as a backend with no streams does. */
 const UNQUEUED_BYTES = 4 * 2 ** 20;
 const SMALLEST_CHUNK = 2 ** 20;
 
@@ -101,7 +101,8 @@ const canRun = (end: End, plan: Plan): boolean =>
   end instanceof HostEnd || (end instanceof DeviceEnd && plan.kernelOn(end.driver) !== undefined);
 
 function largestPiece(end: End): number {
-  if (!(end instanceof DeviceEnd)) return UNSTAGED_BYTES;
+  if (end instanceof HostEnd) return UNSTAGED_BYTES;
+  if (end instanceof FileEnd) return end.medium.onThisThread ? UNQUEUED_BYTES : UNSTAGED_BYTES;
   const segmentBytes = 2 ** Math.floor(Math.log2(end.driver.limits.maxSegmentBytes));
   return Math.min(end.lane.hasStream ? UNSTAGED_BYTES : UNQUEUED_BYTES, segmentBytes);
 }

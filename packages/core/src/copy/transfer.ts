@@ -8,11 +8,11 @@ import { hostSpan } from '../memory/segments.js';
 import type { Call } from '../order/call.js';
 import { breathe, cannotBlock, type Steps, type Wait } from '../order/task.js';
 import { CPU, type Device } from '../runtime/device.js';
-import { DeviceEnd, type End, HostEnd, readBackFrom } from './ends.js';
+import { DeviceEnd, type End, FileEnd, HostEnd, readBackFrom } from './ends.js';
 import type { Piece } from './packing.js';
 import { type Chunk, runPipeline } from './pipeline.js';
 import { Plan } from './plan.js';
-import { Ring } from './ring.js';
+import { Ring, releaseRing } from './ring.js';
 import { chooseRoute, type Leg, type Route, type WireRoute } from './route.js';
 import { copyByWindows, readsDestination, STAGING_BYTES } from './windows.js';
 
@@ -69,7 +69,7 @@ class Transfer {
       for (const [device, nbytes] of scratchFor(leg, route)) {
         needs.set(device, Math.max(needs.get(device) ?? 0, nbytes));
       }
-      const key = route.kind === 'staged' && ringKey(leg);
+      const key = route.kind === 'staged' && this.#ringKey(leg);
       if (key && !this.#rings.has(key)) {
         this.#rings.set(key, yield* Ring.open(operation, stagingPool(leg), key));
       }
@@ -84,9 +84,13 @@ class Transfer {
       this.#call.signal?.throwIfAborted();
       this.#hooks.checkAbort?.();
     };
-    yield* runPipeline(this.#chunks(), checkAbort);
-    for (const [index, leg] of this.#legs.entries()) {
-      if (this.#routes[index].kind !== 'windows') continue;
+    for (let start = 0; start < this.#legs.length; ) {
+      let index = start;
+      while (index < this.#legs.length && this.#routes[index].kind !== 'windows') index++;
+      yield* runPipeline(this.#chunks(start, index), checkAbort);
+      start = index + 1;
+      const leg = this.#legs[index];
+      if (!leg) return;
       checkAbort();
       this.#hooks.onWrite?.(index);
       yield* copyByWindows(leg, (this.#scratch.get(CPU) as Memory).address, checkAbort);
@@ -97,12 +101,22 @@ class Transfer {
   release(): void {
     for (const memory of this.#scratch.values()) memory.release();
     for (const ring of this.#rings.values()) ring.close();
+    releaseRing(this);
   }
 
-  *#chunks(): Iterable<Chunk> {
-    for (const [index, leg] of this.#legs.entries()) {
-      const route = this.#routes[index];
-      if (route.kind === 'windows') continue;
+  /**
+   * A blocking call must be able to clear any slot of its ring, so async-only reads share another.
+   * A stream may stall for ever, or until another transfer has run, so it has one of its own.
+   */
+  #ringKey(leg: Leg): object {
+    if (isStream(leg.src) || isStream(leg.dst)) return this;
+    return readsOnlyAsync(leg.src) ? leg.src.driver.backend : stagingPool(leg);
+  }
+
+  *#chunks(start: number, end: number): Iterable<Chunk> {
+    for (let index = start; index < end; index++) {
+      const leg = this.#legs[index];
+      const route = this.#routes[index] as Exclude<Route, { kind: 'windows' }>;
       if (route.kind === 'direct') {
         yield this.#oneCall(index, leg.plan.count, () => copyDirectly(leg));
         continue;
@@ -144,13 +158,13 @@ class Transfer {
       });
     }
     return {
-      ring: this.#rings.get(ringKey(leg)),
+      ring: this.#rings.get(this.#ringKey(leg)),
       send,
       receive: (slot) => {
         this.#hooks.onWrite?.(index);
         return receive(slot);
       },
-      detached: dst instanceof DeviceEnd,
+      detached: dst instanceof DeviceEnd && !isStream(src),
       onDone: () => this.#hooks.onProgress?.(index, elements),
     };
   }
@@ -197,9 +211,7 @@ function stagingPool({ dst, src }: Leg): Pool {
   return pinnedFor(dst) ?? pinnedFor(src) ?? CPU.pool;
 }
 
-/** A blocking call must be able to clear any slot of its ring, so async-only reads have their own. */
-const ringKey = (leg: Leg): object =>
-  readsOnlyAsync(leg.src) ? leg.src.driver.backend : stagingPool(leg);
+const isStream = (end: End): boolean => end instanceof FileEnd && end.medium.promiseOnly === true;
 
 /** Returns the point when the source has filled the wire. */
 const sent = (src: End, wire: HostSpan, offset: number, pack?: Plan): Wait =>

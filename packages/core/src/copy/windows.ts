@@ -7,9 +7,9 @@ import { interleavedDims } from '../layout/self-overlap.js';
 import { GRANULE } from '../memory/block-cache.js';
 import { roundUp } from '../memory/pool.js';
 import { hostSpan } from '../memory/segments.js';
-import { breathe, type Steps } from '../order/task.js';
+import { breathe, type Steps, settled, type Wait } from '../order/task.js';
 import { host } from '../runtime/container.js';
-import { DeviceEnd, type End } from './ends.js';
+import { DeviceEnd, type End, FileEnd } from './ends.js';
 import { Plan } from './plan.js';
 import type { Leg } from './route.js';
 
@@ -19,6 +19,7 @@ const WINDOW_BYTES = 8 * 2 ** 20;
 export const STAGING_BYTES = 3 * WINDOW_BYTES + 2 * GRANULE;
 /** Carrying a gap this small costs less than another call. */
 const CHEAP_GAP = 4096;
+const RUNS_AT_ONCE = 64;
 
 /** One side of a window as runs of bytes, and where its elements are once the runs are joined. */
 class Runs {
@@ -74,19 +75,27 @@ interface Window {
   readonly srcOffset: number;
 }
 
-/** Halving the longest dimension keeps the runs of both sides long. */
-function* windowsOf(plan: Plan, shape: number[], dstOffset = 0, srcOffset = 0): Iterable<Window> {
+/** Halving the longest dimension keeps the runs of both sides long, but a sequence must keep its order. */
+function dimToHalve({ dst, src, plan }: Leg, shape: readonly number[]): number {
+  const isSequential = (end: End) => end instanceof FileEnd && end.medium.sequential;
+  if (!isSequential(dst) && !isSequential(src)) return shape.indexOf(Math.max(...shape));
+  const order = innermostFirst(isSequential(dst) ? plan.dstStrides : plan.srcStrides);
+  return order.findLast((dim) => shape[dim] > 1) as number;
+}
+
+function* windowsOf(leg: Leg, shape: number[], dstOffset = 0, srcOffset = 0): Iterable<Window> {
+  const { plan } = leg;
   const dst = new Runs(shape, plan.dstStrides, plan.dstWidth);
   const src = new Runs(shape, plan.srcStrides, plan.srcWidth);
   if (Math.max(dst.nbytes, src.nbytes) <= WINDOW_BYTES) {
     yield { shape, dst, src, dstOffset, srcOffset };
     return;
   }
-  const dim = shape.indexOf(Math.max(...shape));
+  const dim = dimToHalve(leg, shape);
   const half = Math.ceil(shape[dim] / 2);
-  yield* windowsOf(plan, shape.with(dim, half), dstOffset, srcOffset);
+  yield* windowsOf(leg, shape.with(dim, half), dstOffset, srcOffset);
   yield* windowsOf(
-    plan,
+    leg,
     shape.with(dim, shape[dim] - half),
     dstOffset + half * plan.dstStrides[dim] * plan.dstWidth,
     srcOffset + half * plan.srcStrides[dim] * plan.srcWidth,
@@ -97,15 +106,19 @@ type Way = 'send' | 'receive';
 
 function* move(way: Way, end: End, runs: Runs, at: number, address: number, spare: number): Steps {
   const widen = end instanceof DeviceEnd && end.alignment > 1;
+  const moving: Wait[] = [];
   let index = 0;
   try {
     for (const offset of runs.offsets()) {
       const span = hostSpan(address + index * runs.runBytes, runs.runBytes);
       if (widen) yield* moveWidened(way, end, span, at + offset, spare);
-      else yield end[way](span, at + offset);
+      else moving.push(end[way](span, at + offset));
+      if (moving.length > RUNS_AT_ONCE) yield moving.shift();
       yield breathe(index++);
     }
+    while (moving.length > 0) yield moving.shift();
   } finally {
+    for (const run of moving) yield* settled(run);
     if (end instanceof DeviceEnd) yield end.lane.end();
   }
 }
@@ -145,7 +158,7 @@ export function readsDestination({ plan }: Leg, dst: DeviceEnd): boolean {
 export function* copyByWindows(leg: Leg, staging: number, checkAbort: () => void): Steps {
   const { plan } = leg;
   const [from, to, spare] = [0, 1, 2].map((index) => staging + index * WINDOW_BYTES);
-  for (const { shape, dst, src, dstOffset, srcOffset } of windowsOf(plan, plan.shape)) {
+  for (const { shape, dst, src, dstOffset, srcOffset } of windowsOf(leg, plan.shape)) {
     checkAbort();
     const inWindow = new Plan(
       shape,

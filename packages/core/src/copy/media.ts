@@ -1,0 +1,115 @@
+// What a file end reads from or writes to: a descriptor, bytes or a stream, with any transformation.
+import { crc32 } from 'node:zlib';
+import type { HostSpan } from '../contract/backend.js';
+import { FerryError, invalid } from '../errors.js';
+import { PromiseOnly, type Steps, Task, type Wait } from '../order/task.js';
+import { host } from '../runtime/container.js';
+
+/** A sequential source, such as a pipe or an inflater. */
+export interface ByteReader {
+  /** Fills some of `into`, which it must not keep, and resolves to how much: 0 at the end. */
+  read(into: Uint8Array): Promise<number>;
+}
+
+export interface ByteWriter {
+  /** Resolves once it has no more need of `bytes`. */
+  write(bytes: Uint8Array): Promise<void>;
+}
+
+/** Moves bytes one way, between a position and host memory. */
+export interface Medium {
+  move(position: number, wire: HostSpan): Wait;
+  /** Positions must ascend from one call to the next. */
+  readonly sequential?: boolean;
+  /** It runs the user's code, which no blocking call may wait for. */
+  readonly promiseOnly?: boolean;
+  /** It passes over the bytes on the JavaScript thread, so pieces must be small. */
+  readonly onThisThread?: boolean;
+}
+
+export const fileReader = (fd: number): Medium => ({
+  move: (position, { address, nbytes }) => host().readFile(fd, position, address, nbytes),
+});
+
+export const fileWriter = (fd: number): Medium => ({
+  move: (position, { address, nbytes }) => host().writeFile(fd, position, address, nbytes),
+});
+
+export const memoryReader = (start: number): Medium => ({
+  move: (position, { address, nbytes }) =>
+    host().copyBytes(address, start + position, nbytes, false),
+});
+
+/** Runs `step` for one piece after another. Once one has failed, so do the rest. */
+function inSequence(step: (position: number, wire: HostSpan) => Promise<void>): Medium {
+  let last = Promise.resolve();
+  const move = (position: number, wire: HostSpan) => {
+    last = last.then(() => step(position, wire));
+    return new PromiseOnly('a stream', last);
+  };
+  return { move, sequential: true, promiseOnly: true };
+}
+
+const SKIP_BYTES = 2 ** 16;
+
+/** Positions count from where the stream is now. Bytes between entries are skipped. */
+export function streamReader(reader: ByteReader): Medium {
+  let reached = 0;
+  const fill = async (bytes: Uint8Array) => {
+    for (let filled = 0; filled < bytes.length; ) {
+      const count = await reader.read(bytes.subarray(filled));
+      if (!(count > 0)) {
+        const problem = `the data ends after ${reached} bytes, inside a tensor`;
+        throw new FerryError('BAD_FILE', `readInto: ${problem}; it may be cut short`);
+      }
+      filled += count;
+      reached += count;
+    }
+  };
+  return inSequence(async (position, wire) => {
+    if (position < reached) throw outOfOrder('readInto', position, reached);
+    while (reached < position) await fill(new Uint8Array(Math.min(position - reached, SKIP_BYTES)));
+    await fill(wire.bytes());
+  });
+}
+
+export function streamWriter(writer: ByteWriter): Medium {
+  let reached = 0;
+  return inSequence(async (position, wire) => {
+    if (position !== reached) throw outOfOrder('writeFrom', position, reached);
+    await writer.write(wire.bytes());
+    reached += wire.nbytes;
+  });
+}
+
+const outOfOrder = (operation: string, position: number, reached: number): FerryError =>
+  invalid(
+    operation,
+    `a stream cannot go from byte ${reached} to ${position}; list whole entries in order`,
+  );
+
+const SWAPS = { 2: 'swap16', 4: 'swap32', 8: 'swap64' } as const;
+
+/** Reverses the bytes of each number that `reader` brings. */
+export function swapping(reader: Medium, width: keyof typeof SWAPS): Medium {
+  function* readAndSwap(position: number, wire: HostSpan): Steps {
+    yield reader.move(position, wire);
+    const { buffer, byteOffset } = wire.bytes();
+    Buffer.from(buffer, byteOffset, wire.nbytes)[SWAPS[width]]();
+  }
+  return {
+    ...reader,
+    onThisThread: true,
+    move: (position, wire) => new Task(readAndSwap(position, wire)),
+  };
+}
+
+/** Keeps the CRC-32 of what `writer` is given. */
+export function checksumming(writer: Medium, sum: { value: number }): Medium {
+  const move = (position: number, wire: HostSpan) => {
+    const writing = writer.move(position, wire);
+    sum.value = crc32(wire.bytes(), sum.value);
+    return writing;
+  };
+  return { ...writer, sequential: true, onThisThread: true, move };
+}
