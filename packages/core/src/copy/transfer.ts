@@ -118,7 +118,7 @@ class Transfer {
       const leg = this.#legs[index];
       const route = this.#routes[index] as Exclude<Route, { kind: 'windows' }>;
       if (route.kind === 'direct') {
-        yield this.#oneCall(index, leg.plan.count, () => copyDirectly(leg));
+        yield this.#oneCall(index, leg.plan.count, 'send', () => copyDirectly(leg));
         continue;
       }
       this.#giveScratch(leg.src);
@@ -142,17 +142,17 @@ class Transfer {
     const receive = (address: number) =>
       received(dst, hostSpan(address, box.nbytes), dstOffset, unpack);
     const elements = box.unpack.count;
-    if (route.kind === 'unstaged') {
-      return this.#oneCall(index, elements, () =>
-        src instanceof HostEnd
-          ? receive(src.address + srcOffset)
-          : send((dst as HostEnd).address + dstOffset),
-      );
+    // Each end acts in the step that it would if the chunk were staged, which keeps sequences in order.
+    if (route.kind === 'unstaged' && src instanceof HostEnd) {
+      return this.#oneCall(index, elements, 'receive', () => receive(src.address + srcOffset));
+    }
+    if (route.kind === 'unstaged' && dst instanceof HostEnd) {
+      return this.#oneCall(index, elements, 'send', () => send(dst.address + dstOffset));
     }
     if (route.kind === 'peer') {
       const run = { strides: [1], dtype: box.pack.dstDType };
       const flat = new Plan([box.pack.count], run, run);
-      return this.#oneCall(index, elements, (): undefined => {
+      return this.#oneCall(index, elements, 'send', (): undefined => {
         const packed = (src as DeviceEnd).packed(srcOffset, pack);
         (dst as DeviceEnd).unpacking(dstOffset, unpack, (wire) => wire.copyFrom(packed, flat));
       });
@@ -170,14 +170,15 @@ class Transfer {
   }
 
   /** A chunk that needs no slot. */
-  #oneCall(index: number, elements: number, call: () => Wait): Chunk {
+  #oneCall(index: number, elements: number, step: 'send' | 'receive', call: () => Wait): Chunk {
     return {
       ring: undefined,
-      send: () => {
+      send: () => undefined,
+      receive: () => undefined,
+      [step]: () => {
         this.#hooks.onWrite?.(index);
         return call();
       },
-      receive: () => undefined,
       detached: false,
       onDone: () => this.#hooks.onProgress?.(index, elements),
     };
