@@ -56,6 +56,15 @@ test('a compile that fails is tried once, and its log is shown', () => {
   expect(noteOf(backend)).toMatch(/nvrtcCompileProgram failed with NVRTC_\w+\s.*told to fail/);
 });
 
+test('GPUs that are prepared together compile once', async () => {
+  const { backend, controls } = freshMachine({ images: null, devices: 4 });
+  await Promise.all([0, 1, 2, 3].map((device) => backend.prepare(device)));
+  expect(controls.calls()).toMatchObject({
+    nvrtcCompileProgram: UNITS,
+    cuModuleLoadData: 4 * UNITS,
+  });
+});
+
 describe('the disk cache', () => {
   function warmCache() {
     const machine = freshMachine({ images: null });

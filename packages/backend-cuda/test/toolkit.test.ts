@@ -6,7 +6,7 @@ import { constantChecks, headerChecker, prototypeChecks } from '../../gpu/test/h
 import { CU, STICKY_ERRORS } from '../src/constants.js';
 import { COMPILER_SYMBOLS, DRIVER_SYMBOLS } from '../src/symbols.js';
 import { freshMachine, kernelSource } from './fresh-machine.js';
-import { findInToolkit, findNvrtc, NO_NVRTC } from './toolkit.js';
+import { findInToolkit, nvrtcInToolkit } from './toolkit.js';
 
 // The macro makes cuda.h declare each exported symbol, where it would map names to their newest form.
 const complaints = headerChecker(
@@ -45,8 +45,8 @@ describe('the real headers agree with', () => {
 
 describe('the real NVRTC', () => {
   function machineWithNvrtc(capability, skip) {
-    const library = findNvrtc();
-    skip(!library, NO_NVRTC);
+    const library = nvrtcInToolkit();
+    skip(!library, 'libnvrtc is neither under CUDA_HOME nor beside nvcc');
     const variables = { TENSORFERRY_NVRTC_LIBRARY: library };
     return freshMachine({ images: null, capability, variables });
   }

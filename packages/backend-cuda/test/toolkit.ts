@@ -21,16 +21,13 @@ const roots = [process.env.CUDA_HOME, besideNvcc()].filter(Boolean).flatMap((roo
 export const findInToolkit = (...paths) =>
   roots.flatMap((root) => paths.map((path) => join(root, path))).find(existsSync);
 
-export const NO_NVRTC = "libnvrtc is not under CUDA_HOME, beside nvcc or in Python's nvidia wheels";
-
 const nvrtcIn = (...folders) =>
   folders.flatMap((folder) => [13, 12].map((major) => join(folder, `libnvrtc.so.${major}`)));
 
-export function findNvrtc() {
-  return findInToolkit(...nvrtcIn('lib64', 'lib')) ?? nvrtcInWheels();
-}
+export const nvrtcInToolkit = () => findInToolkit(...nvrtcIn('lib64', 'lib'));
 
-function nvrtcInWheels() {
+/** Python's nvidia wheels, as PyTorch installs them. */
+export function nvrtcInWheels() {
   const script = 'import nvidia; print(*nvidia.__path__, sep="\\n")';
   const { stdout } = spawnSync('python3', ['-c', script], { encoding: 'utf8' });
   const wheels = stdout?.split('\n').filter(Boolean) ?? [];

@@ -52,7 +52,7 @@ export class Device {
   }
 
   prepare(): Promise<void> {
-    this.#prepared ??= this.#driver.session.runLater(this.#warmUp()).catch((error) => {
+    this.#prepared ??= this.#warmUp().catch((error) => {
       // A lack of memory passes, so the next call tries again.
       this.#prepared = undefined;
       throw error;
@@ -94,10 +94,13 @@ export class Device {
     return this.#kernels ?? driver.session.runNow(predictKernels(driver, this.#target()));
   }
 
-  *#warmUp(): Steps<void> {
-    const { modules } = yield* this.#loadKernels();
+  async #warmUp(): Promise<void> {
+    const { session } = this.#driver;
+    const context = await session.runLater(this.open());
+    // So that GPUs of one kind compile once between them: the others then find it in the cache.
+    const { modules } = await session.runInTurn(this.#loadKernels());
     for (const module of modules?.values() ?? []) {
-      yield* slow('preloadKernels', this.context, module);
+      await session.later('preloadKernels', context, module);
     }
   }
 

@@ -30,6 +30,7 @@ export class Session {
   readonly #later: ReturnType<Addon['createSession']>['later'];
   readonly #pending = new Map<number, Settlers>();
   #lastTicket = 0;
+  #lastTurn: Promise<unknown> = Promise.resolve();
 
   constructor(addonPath: string, explain: Explain) {
     const addon: Addon = createRequire(import.meta.url)(addonPath);
@@ -76,6 +77,13 @@ export class Session {
       );
     }
     return step.value;
+  }
+
+  /** `runLater`, once all the steps that came here earlier have ended. */
+  runInTurn<Result>(steps: Steps<Result>): Promise<Result> {
+    const result = this.#lastTurn.then(() => this.runLater(steps));
+    this.#lastTurn = result.catch(() => {});
+    return result;
   }
 
   #start(name: keyof BackgroundCalls, args: unknown[]): Promise<unknown> {
