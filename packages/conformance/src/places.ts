@@ -81,7 +81,7 @@ export async function hold(
 /** Lends `use` a temporary file that holds the bytes, and returns what it holds afterwards. */
 export async function withFile(
   bytes: Uint8Array,
-  use: (fd: number) => Promise<void>,
+  use: (fd: number) => Promise<unknown>,
 ): Promise<Uint8Array> {
   const folder = await mkdtemp(join(tmpdir(), 'tensorferry-conformance-'));
   try {
