@@ -1,10 +1,7 @@
-import { cpuBackend } from '@tensorferry/backend-cpu';
-import { cudaBackend } from '@tensorferry/backend-cuda';
-import { registerBackend } from '@tensorferry/core';
+import '../packages/cli/src/built-in.js';
+import { registerFromEnvironment } from '../packages/cli/src/plugins.js';
 
-// Registering starts nothing: each backend loads its addon and driver on first use.
-registerBackend(cpuBackend);
-registerBackend(cudaBackend);
+registerFromEnvironment();
 
 export * from '@tensorferry/core';
 export * from '@tensorferry/formats';

@@ -2,18 +2,15 @@
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { defineConformanceTests } from '@tensorferry/conformance';
-import { afterAll, beforeEach, expect, test } from 'vitest';
-import 'tensorferry';
-import { cudaBackend } from '../../packages/backend-cuda/src/index.js';
-import { findNvrtc, NO_NVRTC } from '../../packages/backend-cuda/test/toolkit.js';
-import { hipBackend } from '../../packages/backend-hip/src/index.js';
+import { cudaBackend } from '@tensorferry/backend-cuda';
+import { afterAll, beforeEach } from 'vitest';
+import { nvrtcInToolkit, nvrtcInWheels } from '../../packages/backend-cuda/test/toolkit.js';
 import {
   buildForwarder,
   FORWARDER,
   forwarderEnvironment,
 } from '../../packages/backend-hip/test/forwarder/index.mjs';
-import { OPTIONS } from './options.js';
+import { defineForwardedTests } from './hip.js';
 
 const absence = await setUp();
 
@@ -24,8 +21,8 @@ async function setUp() {
   } catch (error) {
     return error.message;
   }
-  const nvrtc = process.env.TENSORFERRY_NVRTC_LIBRARY || findNvrtc();
-  if (!nvrtc) return NO_NVRTC;
+  const nvrtc = process.env.TENSORFERRY_NVRTC_LIBRARY || nvrtcInToolkit() || nvrtcInWheels();
+  if (!nvrtc) return "libnvrtc is not under CUDA_HOME, beside nvcc or in Python's nvidia wheels";
   // The machine with the GPU may have been given built files and no compiler.
   if (!existsSync(FORWARDER)) await buildForwarder();
   const cache = mkdtempSync(join(tmpdir(), 'tensorferry-hip-'));
@@ -37,9 +34,4 @@ async function setUp() {
 
 beforeEach(({ skip }) => skip(absence !== '', absence));
 
-test('there are two devices with kernels, so that no check is skipped or takes a slow path', async () => {
-  await hipBackend.prepare(1);
-  expect(hipBackend.describe().notes[1]).toMatch(/^Kernels for gfx942/);
-});
-
-defineConformanceTests(test, hipBackend, OPTIONS);
+defineForwardedTests();

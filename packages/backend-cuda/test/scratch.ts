@@ -6,7 +6,7 @@ import { onTestFinished } from 'vitest';
 
 /** A folder that lasts as long as the current test. */
 export function scratchFolder() {
-  const folder = mkdtempSync(join(tmpdir(), 'tensorferry-cuda-'));
+  const folder = mkdtempSync(join(tmpdir(), 'tensorferry-gpu-'));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }

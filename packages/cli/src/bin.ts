@@ -1,11 +1,6 @@
 #!/usr/bin/env node
-import { cpuBackend } from '@tensorferry/backend-cpu';
-import { cudaBackend } from '@tensorferry/backend-cuda';
-import { registerBackend } from '@tensorferry/core';
+import './built-in.js';
 import { run } from './program.js';
-
-registerBackend(cpuBackend);
-registerBackend(cudaBackend);
 
 // A reader such as `head` may leave early, which is no failure of ours.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

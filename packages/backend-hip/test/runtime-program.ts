@@ -1,0 +1,32 @@
+// Questions for the real HIP runtime. runtime.test.ts bundles this and names the one to ask.
+import { fileURLToPath } from 'node:url';
+import { cpuBackend } from '@tensorferry/backend-cpu';
+import { devices, empty, registerBackend } from '@tensorferry/core';
+import { thrownBy } from '../../backend-cuda/test/rig.js';
+import { Session } from '../../gpu/src/session.js';
+import { hipBackend } from '../src/index.js';
+import { DRIVER_SYMBOLS } from '../src/symbols.js';
+import { hip } from '../src/vendor.js';
+
+const programs = {
+  missingSymbols() {
+    const addon = fileURLToPath(new URL('hip.node', hip.buildFolder));
+    const { now } = new Session(addon, (failure) => new Error(failure));
+    // The addon requires `init` first, and the absent `launch` keeps it from remembering the table.
+    const isMissing = (init) => {
+      const symbols = { ...DRIVER_SYMBOLS, init, launch: 'hipLast' };
+      return !thrownBy(() => now.openDriver(process.env.LIBRARY, symbols)).message.endsWith(
+        'hipLast',
+      );
+    };
+    return [...Object.values(DRIVER_SYMBOLS), 'hipMadeUp'].filter(isMissing);
+  },
+  start() {
+    registerBackend(cpuBackend);
+    registerBackend(hipBackend);
+    const { code, message } = thrownBy(() => empty([1], { device: 'hip' }));
+    return { devices: devices().map(String), code, message };
+  },
+};
+
+console.log(JSON.stringify(programs[process.argv[2]]()));
