@@ -82,6 +82,19 @@ describe.each([
     same(columns.toBytes(), matrix.narrow(1, 7, 100).toBytes());
   });
 
+  test('writing leaves the gaps of an entry alone', async () => {
+    const fd = fileWith(Buffer.alloc(8, 9));
+    const pairs = tensor(
+      [
+        [1, 2],
+        [3, 4],
+      ],
+      { device, dtype: 'uint8' },
+    );
+    await writeFrom([{ tensor: pairs, position: 1, strides: [2, 3] }], fd);
+    expect([...readFileSync(path)]).toEqual([9, 1, 9, 3, 2, 9, 4, 9]);
+  });
+
   test('views are written as they were at the call, in order, with their checksums', async () => {
     const [turned, small] = [matrix.clone().to(device).permute(1, 0), tensor([1, 2], { device })];
     const expected = [turned.toBytes(), small.toBytes()];

@@ -36,10 +36,8 @@ export interface Host {
   readonly memory: HostMemory;
   readonly watcher: Watcher;
   planCopy(plan: CopyPlan): HostCopy;
-  /**
-   * A flat copy. `staging` says that `dst` is a small, reused buffer that a device reads next.
-   */
-  copyBytes(dst: number, src: number, nbytes: number, staging: boolean): HostJob;
+  /** A flat copy. `streaming` says that no CPU reads `dst` soon, so it should bypass the caches. */
+  copyBytes(dst: number, src: number, nbytes: number, streaming: boolean): HostJob;
   /**
    * Reads the whole range, never on the calling thread. An early end of the file fails with
    * `BAD_FILE`; other failures have Node's codes, such as `EIO`.

@@ -17,6 +17,8 @@ export type End = HostEnd | FileEnd | DeviceEnd;
 export class HostEnd {
   readonly memory: Memory;
   readonly address: number;
+  /** It receives more than the caches hold. */
+  streaming = false;
 
   constructor(memory: Memory, offset: number) {
     this.memory = memory;
@@ -30,7 +32,7 @@ export class HostEnd {
 
   receive(wire: HostSpan, offset: number, unpack?: Plan): HostJob {
     if (unpack) return unpack.onHost(this.address + offset, wire.address);
-    return host().copyBytes(this.address + offset, wire.address, wire.nbytes, false);
+    return host().copyBytes(this.address + offset, wire.address, wire.nbytes, this.streaming);
   }
 }
 

@@ -40,6 +40,8 @@ import { transfer } from './transfer.js';
 /** Bytes of a file, seen as a view with the tensor's shape. */
 export interface FileEntry {
   readonly tensor: Tensor;
+  /** What errors about this entry start with, such as `save: tensor 'bias'`. */
+  readonly name?: string | undefined;
   /** Of index 0, in bytes. */
   readonly position: number;
   /** The tensor's by default. */
@@ -75,7 +77,7 @@ export async function readInto(
   options: FileOptions = {},
 ): Promise<void> {
   const call = callOf('readInto', options, []);
-  const parts = partsOf(call, entries).filter(({ tensor }) => tensor.memory.device !== META);
+  const parts = partsOf(call, entries, false).filter(({ tensor }) => tensor.memory.device !== META);
   const bytes = isUint8Array(source) ? borrow(call.operation, source) : undefined;
   if (bytes) checkWithin(parts, bytes.nbytes);
   const medium = bytes
@@ -104,12 +106,11 @@ export async function writeFrom(
   options: WriteOptions = {},
 ): Promise<number[]> {
   const call = callOf('writeFrom', options, ['crc32']);
-  const parts = partsOf(call, entries);
+  const parts = partsOf(call, entries, true);
   const medium = writerOf(sink);
   if (parts.some(({ bigEndian }) => bigEndian))
     throw invalid(call.operation, 'it writes only little-endian');
   const sums = new Map(options.crc32 ? parts.map((part) => [part, { value: 0 }]) : []);
-  for (const { tensor } of parts) checkHasData(call.operation, tensor.memory);
 
   const legFor = (part: Part): Leg | undefined => {
     const { tensor, file, position } = part;
@@ -142,9 +143,11 @@ function callOf(operation: string, options: FileOptions, more: string[]): Call {
   return asyncCall(operation, options.signal);
 }
 
-const partsOf = ({ operation }: Call, entries: Iterable<FileEntry>): Part[] =>
+const partsOf = (call: Call, entries: Iterable<FileEntry>, needsData: boolean): Part[] =>
   Array.from(entries, (entry) => {
+    const operation = entry.name ?? call.operation;
     const tensor = checkTensor(operation, entry.tensor).region(operation);
+    if (needsData) checkHasData(operation, tensor.memory);
     const { shape } = tensor.layout;
     const dtype = checkDType(operation, entry.dtype ?? tensor.dtype);
     const width = dtypeWidth(dtype);

@@ -25,6 +25,8 @@ export interface TransferHooks {
   onProgress?: (leg: number, elements: number) => void;
 }
 
+const STREAMING_BYTES = 32 * 2 ** 20;
+
 export function copyDirectly({ dst, src, plan }: Leg): HostJob {
   if (dst instanceof HostEnd) return plan.onHost(dst.address, (src as HostEnd).address);
   (dst as DeviceEnd).copyFrom(src as DeviceEnd, plan);
@@ -65,6 +67,7 @@ class Transfer {
       yield breathe(index);
       const route = chooseRoute(leg, total);
       this.#routes.push(route);
+      if (leg.dst instanceof HostEnd) leg.dst.streaming = total >= STREAMING_BYTES;
       if (blocking) checkCanBlock(operation, leg, route);
       for (const [device, nbytes] of scratchFor(leg, route)) {
         needs.set(device, Math.max(needs.get(device) ?? 0, nbytes));

@@ -32,15 +32,17 @@ class Runs {
   readonly #first: number;
   readonly #steps: { size: number; bytes: number }[] = [];
 
-  constructor(shape: readonly number[], strides: readonly number[], width: number) {
+  /** `exact` runs have no gaps, for an end that cannot be read back. */
+  constructor(shape: readonly number[], strides: readonly number[], width: number, exact = false) {
     const order = innermostFirst(strides).filter((dim) => shape[dim] > 1 && strides[dim] !== 0);
     // Runs must not overlap, or writing one back would undo another.
-    const interleaved = interleavedDims(shape, strides, order);
+    const interleaved = exact ? 0 : interleavedDims(shape, strides, order);
     let [run, total, origin, first] = [1, 1, 0, 0];
     this.strides = [...strides];
     order.forEach((dim, position) => {
       const [size, step] = [shape[dim], Math.abs(strides[dim])];
-      const close = this.#steps.length === 0 && (step - run) * width <= CHEAP_GAP;
+      const close =
+        this.#steps.length === 0 && (exact ? step === run : (step - run) * width <= CHEAP_GAP);
       if (position < interleaved || close) total = run += (size - 1) * step;
       else {
         this.#steps.push({ size, bytes: step * width });
@@ -85,7 +87,7 @@ function dimToHalve({ dst, src, plan }: Leg, shape: readonly number[]): number {
 
 function* windowsOf(leg: Leg, shape: number[], dstOffset = 0, srcOffset = 0): Iterable<Window> {
   const { plan } = leg;
-  const dst = new Runs(shape, plan.dstStrides, plan.dstWidth);
+  const dst = new Runs(shape, plan.dstStrides, plan.dstWidth, leg.dst instanceof FileEnd);
   const src = new Runs(shape, plan.srcStrides, plan.srcWidth);
   if (Math.max(dst.nbytes, src.nbytes) <= WINDOW_BYTES) {
     yield { shape, dst, src, dstOffset, srcOffset };
