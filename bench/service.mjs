@@ -1,9 +1,12 @@
-// A loopback HTTP service under load: `node bench/service.mjs [DEVICE] [SECONDS]`, after a build.
-// Each request uploads an image, converts it and downloads it in a scope of its own, and some throw.
+// A loopback HTTP service under load: `node bench/service.mjs [DEVICE] [SECONDS] [FRAMES]`, after a
+// build. 64 clients each send a request as soon as their last is answered. A request uploads FRAMES
+// video frames, converts and downloads them in a scope of its own, and one in ten throws.
+import assert from 'node:assert/strict';
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { Agent, createServer, request } from 'node:http';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
+import { json } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import {
   createStream,
@@ -16,41 +19,41 @@ import {
 } from 'tensorferry';
 
 const CONCURRENCY = 64;
-const SIDE = 224;
+const [HEIGHT, WIDTH] = [1080, 1920];
+const SAMPLES = 16;
 const THROW_EVERY = 10;
 const PERIODS = 10;
 const MiB = 2 ** 20;
+const pixelAt = (index) => index % 251;
 const LARGE_BYTES = 4096 * MiB;
 
-const [role = 'auto', argument = '60'] = process.argv.slice(2);
+const [role = 'auto', argument = '60', frameCount = '4'] = process.argv.slice(2);
 await (role === 'client' ? runClient(Number(argument)) : runServer(role, Number(argument)));
 
-async function readBody(stream) {
-  const chunks = [];
-  stream.on('data', (chunk) => chunks.push(chunk));
-  await once(stream, 'end');
-  return Buffer.concat(chunks);
-}
-
-async function convert(pixels, device, shouldThrow) {
-  const onDevice = await fromBuffer(pixels, { shape: [SIDE, SIDE, 3] }).toAsync(device);
+/** Answers with a few values of the last frame's last plane, from the row that was asked for. */
+async function convert(frames, device, { row, throws }) {
+  const onDevice = await frames.toAsync({ device, copy: true });
   const planar = await onDevice
-    .permute(2, 0, 1)
-    .toAsync({ dtype: 'int16', memoryFormat: 'contiguous' });
-  if (shouldThrow) planar.view([7, 11]);
-  return planar.toBytesAsync();
+    .permute(0, 3, 1, 2)
+    .toAsync({ dtype: 'float16', memoryFormat: 'contiguous' });
+  if (throws) planar.view([7, 11]);
+  const onHost = await planar.toAsync('cpu');
+  return onHost.select(0, -1).select(0, -1).select(0, row).narrow(0, 0, SAMPLES).toArray();
 }
 
 async function runServer(name, seconds) {
   const device = await deviceAsync(name);
+  const pixels = new Uint8Array(HEIGHT * WIDTH * 3).map((_, index) => pixelAt(index));
+  const frames = fromBuffer(pixels, { shape: [HEIGHT, WIDTH, 3] })
+    .expand([Number(frameCount), -1, -1, -1])
+    .clone();
+  const allocated = () => memoryStats(device).allocated + memoryStats('cpu').allocated;
+  const baseline = allocated();
   let served = 0;
   const server = createServer(async (incoming, response) => {
-    const pixels = await readBody(incoming);
-    try {
-      response.end(await scope(() => convert(pixels, device, incoming.url === '/throw')));
-    } catch (error) {
-      response.writeHead(400).end(error.code);
-    }
+    const order = await json(incoming);
+    const answer = await scope(() => convert(frames, device, order)).catch((error) => error.code);
+    response.end(JSON.stringify(answer));
     served++;
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
@@ -85,8 +88,8 @@ async function runServer(name, seconds) {
   server.close();
 
   console.table(rows);
-  const left = memoryStats(device).allocated + memoryStats('cpu').allocated;
-  console.log(`${served} requests on ${device}; ${left} bytes still allocated`);
+  const left = allocated() - baseline;
+  console.log(`${served} requests on ${device}; ${left} bytes above the baseline`);
   process.exitCode = status === 0 && left === 0 ? 0 : 1;
 }
 
@@ -110,19 +113,14 @@ async function runClient(port) {
     running = false;
   });
   const loop = async (user) => {
-    const pixels = Buffer.from(Array.from({ length: SIDE * SIDE * 3 }, (_, at) => at * 7 + user));
-    const planes = Int16Array.from(
-      pixels,
-      (_, at) => pixels[(at % SIDE ** 2) * 3 + Math.floor(at / SIDE ** 2)],
-    );
     for (let count = user; running; count++) {
-      const throws = count % THROW_EVERY === 0;
-      const path = throws ? '/throw' : '/';
-      const sent = request({ host: '127.0.0.1', port, path, method: 'POST', agent }).end(pixels);
-      const body = await readBody((await once(sent, 'response'))[0]);
-      if (!body.equals(Buffer.from(throws ? 'SHAPE_MISMATCH' : planes.buffer))) {
-        throw new Error(`a wrong answer of ${body.length} bytes for ${path}`);
-      }
+      const order = { row: count % HEIGHT, throws: count % THROW_EVERY === 0 };
+      const sent = request({ host: '127.0.0.1', port, method: 'POST', agent });
+      const [response] = await once(sent.end(JSON.stringify(order)), 'response');
+      const values = Array.from({ length: SAMPLES }, (_, x) =>
+        pixelAt((order.row * WIDTH + x) * 3 + 2),
+      );
+      assert.deepEqual(await json(response), order.throws ? 'SHAPE_MISMATCH' : values);
     }
   };
   await Promise.all(Array.from({ length: CONCURRENCY }, (_, user) => loop(user)));
