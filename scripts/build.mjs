@@ -31,7 +31,9 @@ async function buildPackage(folder) {
 }
 
 async function buildRoot() {
-  const entries = ['index', 'sim', 'plugin'].map((name) => join(root, `src/${name}.ts`));
+  const entries = ['index', 'sim', 'plugin', 'conformance'].map((name) =>
+    join(root, `src/${name}.ts`),
+  );
   const dir = join(root, 'dist');
   const bundled = await bundle({ input: [...entries, join(root, 'packages/cli/src/bin.ts')], dir });
   await writeFile(join(dir, 'NOTICES.md'), noticesFor(bundled));

@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { backendReports, FerryError } from '@tensorferry/core';
 import { Command, CommanderError } from 'commander';
+import { type ConformanceFlags, testBackend } from './conformance.js';
 import { describeMachine } from './doctor.js';
+import { registerFromEnvironment } from './plugins.js';
 
 export interface Terminal {
   out(text: string): void;
@@ -10,23 +12,28 @@ export interface Terminal {
 
 const FAILURE = 1;
 const MISUSE = 2;
+const CONFORMANCE_CODES = { passed: 0, failed: FAILURE, 'not run': 3 };
 
 /** Runs the command on the backends that are registered, and returns its exit code. */
 export async function run(args: readonly string[], terminal: Terminal): Promise<number> {
   const out = (text: string) => terminal.out(printable(text));
   const err = (text: string) => terminal.err(printable(text));
+  let exitCode = 0;
   try {
-    await createProgram({ out, err }).parseAsync(args, { from: 'user' });
-    return 0;
+    const program = createProgram({ out, err }, (code) => {
+      exitCode = code;
+    });
+    await program.parseAsync(args, { from: 'user' });
+    return exitCode;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : MISUSE;
     if (!(error instanceof FerryError)) throw error;
     err(`error: ${error.message}\n`);
-    return FAILURE;
+    return error.code === 'INVALID_ARGUMENT' ? MISUSE : FAILURE;
   }
 }
 
-function createProgram({ out, err }: Terminal): Command {
+function createProgram({ out, err }: Terminal, exitWith: (code: number) => void): Command {
   const manifest = readFileSync(new URL('../package.json', import.meta.url), 'utf8');
   const version: string = JSON.parse(manifest).version;
   const program = new Command('tensorferry')
@@ -34,6 +41,7 @@ function createProgram({ out, err }: Terminal): Command {
     .version(version)
     .configureOutput({ writeOut: out, writeErr: err })
     .showHelpAfterError('Run `tensorferry --help` for the commands and options.')
+    .hook('preAction', registerFromEnvironment)
     .exitOverride();
 
   program
@@ -52,6 +60,21 @@ function createProgram({ out, err }: Terminal): Command {
       if (!machine.backends.some(({ type, deviceCount }) => type === 'cpu' && deviceCount > 0)) {
         throw new FerryError('DEVICE_UNAVAILABLE', 'the cpu backend is needed and did not start');
       }
+    });
+
+  program
+    .command('conformance')
+    .description('test a backend against the contract that every backend must keep')
+    .argument('<backend>', 'a device type, or a package or file whose default export is a plugin')
+    .option('--json', 'print the report as JSON')
+    .option('--seed <number>', 'pick the random cases (default: 1)', Number)
+    .option('--effort <level>', 'quick, normal or thorough (default: normal)')
+    .option('--only <text>', 'run the checks whose names contain this')
+    .option('--bail', 'skip what is left after the first failure')
+    .option('--timeout <ms>', 'fail a check that waits this long (default: 120000)', Number)
+    .addHelpText('after', '\nExits with 0 if it passed, 1 if it failed and 3 if it was not run.')
+    .action(async (target: string, flags: ConformanceFlags) => {
+      exitWith(CONFORMANCE_CODES[await testBackend(target, flags, out)]);
     });
 
   return program;

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { run } from '@tensorferry/cli';
 import { registerBackend } from 'tensorferry';
 import { simBackend } from 'tensorferry/sim';
 import { expect, test } from 'vitest';
+import { tensorferry } from './terminal.js';
 
 const { version } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8'));
 const cause = 'no driver \x1b[31mhere';
@@ -17,15 +17,6 @@ registerBackend({
     },
   },
 });
-
-async function tensorferry(...args: string[]) {
-  const printed = { out: '', err: '' };
-  const code = await run(args, {
-    out: (text) => (printed.out += text),
-    err: (text) => (printed.err += text),
-  });
-  return { code, ...printed };
-}
 
 test('doctor lists devices, and the cause and cure of a missing backend', async () => {
   const { code, out, err } = await tensorferry('doctor');
