@@ -10,7 +10,7 @@ namespace ferry {
 constexpr int kMaxDims = 32;
 constexpr int64_t kMaxBlock = 2048;
 constexpr int64_t kMaxTileBytes = 256 << 10;
-enum class Pack { kNone, kStrided, kAcross, kDown, kTranspose, kInterleave, kDeinterleave };
+enum class Pack { kNone, kStrided, kGather, kTranspose, kInterleave, kDeinterleave };
 enum class Unpack { kDense, kRows, kStrided, kScatter };
 
 // What each thread keeps for its tiles and their offsets.

@@ -97,10 +97,12 @@ class Pool::Job {
   std::list<JobRef>::iterator place;
 };
 
-Pool::Pool(int threads, bool standIn) : threads_(threads), hasStandIn_(standIn) {}
+Pool::Pool(int threads, bool standIn)
+    : threads_(threads), hasStandIn_(standIn), placement_(threads) {}
 
 Pool::JobRef Pool::submit(Split split, Work work) {
   auto job = std::make_shared<Job>(split, std::move(work), threads_);
+  placement_.stay(callerSeat());
   Lock lock(mutex_, std::defer_lock);
   acquire(lock);
   if (started_ == 0) startThreads();
@@ -156,24 +158,33 @@ void Pool::startThreads() {
 }
 
 void Pool::serveAsHelper(int seat) {
-  Lock lock(mutex_);
-  for (;;) {
-    while (!queue_.empty()) runNextPiece(seat, lock);
-    spinning_++;
-    lock.unlock();
-    const bool sawWork = spinUntil([this] { return unclaimed_.load() > 0; });
-    acquire(lock);
-    spinning_--;
-    if (!sawWork && queue_.empty()) helperWanted_.wait(lock);
+  for (Lock lock(mutex_);; helperWanted_.wait(lock)) {
+    settle(seat, lock);
+    for (bool sawWork = true; sawWork || !queue_.empty();) {
+      while (!queue_.empty()) runNextPiece(seat, lock);
+      spinning_++;
+      lock.unlock();
+      sawWork = spinUntil([this] { return unclaimed_.load() > 0; });
+      acquire(lock);
+      spinning_--;
+    }
+    placement_.leave(seat);
   }
 }
 
 void Pool::serveAsStandIn() {
-  Lock lock(mutex_);
-  for (;;) {
-    standInWanted_.wait(lock, [this] { return detachedJobs_ > 0 && !queue_.empty(); });
-    runNextPiece(callerSeat(), lock);
+  const auto isWanted = [this] { return detachedJobs_ > 0 && !queue_.empty(); };
+  for (Lock lock(mutex_);;) {
+    standInWanted_.wait(lock, isWanted);
+    settle(callerSeat(), lock);
+    while (isWanted()) runNextPiece(callerSeat(), lock);
   }
+}
+
+void Pool::settle(int seat, Lock& lock) {
+  lock.unlock();
+  placement_.settle(seat);
+  acquire(lock);
 }
 
 void Pool::runNextPiece(int seat, Lock& lock) {

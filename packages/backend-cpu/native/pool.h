@@ -9,6 +9,8 @@
 #include <mutex>
 #include <vector>
 
+#include "placement.h"
+
 namespace ferry {
 
 // Cuts the units [0, total) into pieces of `grain`. The first piece is short by `shift`.
@@ -48,6 +50,7 @@ class Pool {
   void startThreads();
   void serveAsHelper(int seat);
   void serveAsStandIn();
+  void settle(int seat, Lock& lock);
   void runNextPiece(int seat, Lock& lock);
   void runPiece(JobRef job, int seat, Lock& lock);
   void unlockAndWake(Lock& lock);
@@ -55,6 +58,7 @@ class Pool {
 
   const int threads_;
   const bool hasStandIn_;
+  Placement placement_;
 
   std::mutex mutex_;
   std::condition_variable helperWanted_;

@@ -25,14 +25,7 @@ Napi::Value newBuffer(Napi::Env env, char* address, int64_t nbytes,
 // Where other threads leave word for a session. They share it, because they may outlast the
 // session.
 struct Session::Mailbox {
-  static void deliver(Napi::Env env, Napi::Function onJobsDone, Mailbox* self, void*) {
-    if (env == nullptr) return;
-    try {
-      onJobsDone({toArray(env, self->take(self->doneJobs))});
-    } catch (const Napi::Error&) {
-      // The callback never throws, but a worker that is being terminated refuses the call.
-    }
-  }
+  static void deliver(Napi::Env env, Napi::Function onJobsDone, Mailbox* self, void*);
 
   void postDoneJob(Id job) {
     const std::lock_guard lock(mutex);
@@ -62,6 +55,16 @@ struct Session::Mailbox {
   std::vector<Id> goneBuffers;
   Napi::TypedThreadSafeFunction<Mailbox, void, deliver> bell;
 };
+
+// Not inline, because node-addon-api compares its address in a way that UBSan would refuse.
+void Session::Mailbox::deliver(Napi::Env env, Napi::Function onJobsDone, Mailbox* self, void*) {
+  if (env == nullptr) return;
+  try {
+    onJobsDone({toArray(env, self->take(self->doneJobs))});
+  } catch (const Napi::Error&) {
+    // The callback never throws, but a worker that is being terminated refuses the call.
+  }
+}
 
 Session::Session(Pool& pool, Memory& memory, Napi::Function onJobsDone)
     : env_(onJobsDone.Env()), pool_(pool), memory_(memory), mailbox_(std::make_shared<Mailbox>()) {

@@ -7,7 +7,7 @@ import { type Dim, Pack, sizeOf, type Tiling, tileByRows, tileCopy, Unpack } fro
 /** Handing shorter work to other threads would take about as long as doing it. */
 const INLINE_NS = 40_000;
 /** A copy that moves this much leaves little in the cache, so its writes go straight to memory. */
-const STREAMING_BYTES = 24 * MiB;
+const STREAMING_BYTES = 32 * MiB;
 /** For a loop that moves one cell at a time. */
 const CELL_NS = 0.4;
 
@@ -48,7 +48,7 @@ export class Copier {
 
   #run(program: Program, dst: number, src: number, staging: boolean): HostJob {
     const { native } = this.#jobs;
-    const { tiles, ns, count, dstWidth, srcWidth } = program;
+    const { tiles, ns, count, dstWidth } = program;
     if (ns < INLINE_NS) {
       this.#describe(program, dst, src, false);
       native.copyNow();
@@ -57,7 +57,7 @@ export class Copier {
     const dstBytes = count * dstWidth;
     const fresh = isFresh(native, dst, dstBytes);
     // A device reads memory faster than other cores' caches. A page just cleared is in the cache.
-    const streaming = staging || (!fresh && dstBytes + count * srcWidth >= STREAMING_BYTES);
+    const streaming = staging || (!fresh && dstBytes + sourceBytes(program) >= STREAMING_BYTES);
     this.#describe(program, dst, src, streaming);
     if (!fresh) return this.#jobs.track(native.startCopy(tiles, grainFor(native, tiles, ns), 0));
 
@@ -101,11 +101,17 @@ function toProgram(
     Math.ceil(sizeOf(tiling.rows) / tiling.rowBlock) *
     sizeOf(tiling.outer);
   const { pack, unpack, cell } = tiling;
-  const packsCells = pack === Pack.strided || pack === Pack.across || pack === Pack.down;
+  const packsCells = pack === Pack.strided || pack === Pack.gather;
   const unpacksCells = unpack === Unpack.strided || unpack === Unpack.scatter;
   const layoutNs = packsCells || unpacksCells ? CELL_NS / cell : 0;
   const ns = count * Math.max((dstWidth + srcWidth) / BYTES_PER_NS, layoutNs + conversion.ns);
   return { tiling, conversion, dstWidth, srcWidth, count, tiles, ns };
+}
+
+/** Counts what is broadcast only once. */
+function sourceBytes({ tiling, srcWidth }: Program): number {
+  const dims = [...tiling.columns, ...tiling.rows, ...tiling.outer];
+  return sizeOf(dims.filter((dim) => dim.src !== 0)) * tiling.cell * srcWidth;
 }
 
 function writeAxis(numbers: Float64Array, start: number, dims: readonly Dim[], block: number) {

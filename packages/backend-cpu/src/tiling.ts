@@ -14,16 +14,14 @@ export const Pack = {
   none: 0,
   /** Row by row, along one dimension. */
   strided: 1,
-  /** Cell by cell, a row at a time. */
-  across: 2,
-  /** Cell by cell, a column at a time. */
-  down: 3,
+  /** Cell by cell. */
+  gather: 2,
   /** Columns are dense for `rowRun` rows. */
-  transpose: 4,
+  transpose: 3,
   /** The same, for two to four columns. */
-  interleave: 5,
+  interleave: 4,
   /** Two to four rows that together are dense. */
-  deinterleave: 6,
+  deinterleave: 5,
 } as const;
 
 /** How a tile is written. In the order of native/copy.h. */
@@ -76,10 +74,16 @@ const LONG_RUN_BYTES = 512;
 /** A strided dimension this long is worth a loop of its own. */
 const LONG_ROW = 48;
 /** A tile that is read in order stays in the first-level cache. */
-const ROW_TILE_BYTES = 8 * KiB;
+const ROW_TILE_BYTES = 16 * KiB;
 /** A tile that is turned is larger, so that both sides have long runs. */
-const TURNED_TILE_BYTES = 64 * KiB;
+const TURNED_TILE_BYTES = 32 * KiB;
 const DST_RUN_BYTES = 256;
+/** A side of a tile that is this long gains nothing from another dimension. */
+const AMPLE_RUN_BYTES = 4 * KiB;
+/** A smaller tile spends too long in setting up its loops. */
+const SMALL_TILE_BYTES = 2 * KiB;
+/** Rows that are used where they lie need no room in the cache. */
+const UNPACKED_TILE_BYTES = 64 * KiB;
 
 export function tileCopy(plan: CopyPlan): Tiling {
   const { shape, dstStrides, srcStrides, dstWidth, srcWidth } = plan;
@@ -98,7 +102,9 @@ export function tileCopy(plan: CopyPlan): Tiling {
     return isLong ? tileByRows(plan, inner, rest) : tileByCells(plan, inner.size, rest);
   }
   const readsInOrder = rest.every(({ src }) => src === 0 || Math.abs(src) >= Math.abs(inner.src));
-  return readsInOrder && inner.size >= LONG_ROW
+  const hasVectorLoop = inner.src === 0 || inner.src === -srcWidth;
+  const isLong = inner.size >= LONG_ROW || (hasVectorLoop && inner.size * srcWidth >= LINE / 2);
+  return readsInOrder && isLong
     ? tileByRows(plan, inner, rest)
     : tileByCells(plan, 1, [inner, ...rest]);
 }
@@ -106,7 +112,8 @@ export function tileCopy(plan: CopyPlan): Tiling {
 /** Follows the destination's order, with its innermost dimension as the columns. */
 export function tileByRows(widths: Widths, inner: Dim, rest: readonly Dim[]): Tiling {
   const { dstWidth, srcWidth } = widths;
-  const capacity = ROW_TILE_BYTES / Math.max(dstWidth, srcWidth);
+  const isDirect = inner.src === srcWidth && inner.dst === dstWidth;
+  const capacity = (isDirect ? UNPACKED_TILE_BYTES : ROW_TILE_BYTES) / Math.max(dstWidth, srcWidth);
   const columnBlock = Math.min(inner.size, capacity);
   const rowBlock = Math.min(sizeOf(rest), Math.floor(capacity / columnBlock), MAX_BLOCK);
   const isDense = rowBlock === 1 || areDense(rest, 'dst', inner.size * dstWidth);
@@ -141,12 +148,19 @@ function tileByCells(widths: Widths, cell: number, dims: readonly Dim[]): Tiling
   const columnCount = sizeOf(columns);
   const rowCount = sizeOf(rows);
   const rowRun = sizeOf(densePrefix(rows, 'src', srcCell));
-  const pack = choosePack(columns, rowCount, rowRun, srcCell);
+  const pack = choosePack(columns, rows, rowRun, srcCell);
 
-  const isTurned = Math.min(columnCount * dstCell, rowCount * srcCell) > LINE;
-  const capacity = Math.floor((isTurned ? TURNED_TILE_BYTES : ROW_TILE_BYTES) / cellBytes);
+  // Rows that start within a cache line are slow at both ends, so they are made longer.
+  const stretch = rows.some((dim) => dim.dst % LINE !== 0) ? 2 : 1;
+  const isTurned = rowCount > 1 && Math.min(columnCount * dstCell, rowCount * srcCell) > LINE;
+  const tileBytes = isTurned ? TURNED_TILE_BYTES * stretch ** 2 : ROW_TILE_BYTES;
+  const capacity = Math.floor(tileBytes / cellBytes);
   const rowStep = rowsKeptTogether(pack, rowCount, rowRun);
-  const wanted = Math.max(DST_RUN_BYTES / dstCell, Math.sqrt(capacity) / 2, capacity / rowCount);
+  const wanted = Math.max(
+    (DST_RUN_BYTES * stretch) / dstCell,
+    Math.sqrt(capacity) / 2,
+    capacity / rowCount,
+  );
   const columnBlock = blockOf(columnCount, Math.min(wanted, capacity / rowStep), dstCell);
   const rowSteps = Math.floor(blockOf(rowCount, capacity / columnBlock, srcCell) / rowStep);
   const rowBlock = Math.max(rowSteps, 1) * rowStep;
@@ -176,26 +190,33 @@ function dealDims(dims: readonly Dim[], dstCell: number, srcCell: number) {
   const columns = dims.slice(0, 1);
   const rows: Dim[] = [];
   const isFree = (dim: Dim) => !columns.includes(dim) && !rows.includes(dim);
+
+  const suitsColumns = (dim: Dim, columnBytes: number) =>
+    isFree(dim) && columnBytes < (dim.dst === columnBytes ? AMPLE_RUN_BYTES : LINE);
+
+  const suitsRows = (dim: Dim, rowBytes: number, columnBytes: number) => {
+    if (isDeinterleave(columns, rows, srcCell)) return false;
+    const tileBytes = sizeOf(rows) * columnBytes;
+    // Short rows are written quickly only while they follow each other.
+    const breaksDenseTile =
+      columnBytes <= LINE && areDense(rows, 'dst', columnBytes) && dim.dst !== tileBytes;
+    if (breaksDenseTile && rowBytes >= 2 * LINE) return false;
+    if (Math.abs(dim.src) === rowBytes) return rowBytes < AMPLE_RUN_BYTES;
+    const sharesLines = rowBytes < LINE && columns.some((other) => distance(dim) < distance(other));
+    return sharesLines || (tileBytes < SMALL_TILE_BYTES && sizeOf(rows) <= MAX_BLOCK / 8);
+  };
+
   for (;;) {
     const columnBytes = sizeOf(columns) * dstCell;
     const rowBytes = sizeOf(rows) * srcCell;
-    const column = dims[columns.length];
-    const row = bySource.find(isFree);
-    // A side that already fills cache lines takes only dimensions that keep it dense.
-    const takesColumn =
-      column !== undefined &&
-      isFree(column) &&
-      (column.dst === columnBytes ? columnBytes < 4 * KiB : columnBytes < LINE) &&
-      (column !== row || (rows.length > 0 && columnBytes < rowBytes) || column.size <= 16);
-    const tileBytes = sizeOf(rows) * sizeOf(columns) * Math.max(dstCell, srcCell);
-    const takesRow =
-      row !== undefined &&
-      (Math.abs(row.src) === rowBytes
-        ? rowBytes < 4 * KiB
-        : rowBytes < LINE || (tileBytes < ROW_TILE_BYTES / 2 && sizeOf(rows) <= MAX_BLOCK / 8));
-    if (takesColumn && !(takesRow && (rows.length === 0 || rowBytes < columnBytes))) {
+    let column = dims[columns.length];
+    let row = bySource.find(isFree);
+    if (column && !suitsColumns(column, columnBytes)) column = undefined;
+    if (row && !suitsRows(row, rowBytes, columnBytes)) row = undefined;
+    const isTiny = column === row && column !== undefined && column.size * columnBytes <= LINE;
+    if (column && (!row || isTiny || (rows.length > 0 && columnBytes <= rowBytes))) {
       columns.push(column);
-    } else if (takesRow) {
+    } else if (row) {
       rows.push(row);
     } else {
       return { columns, rows, outer: dims.filter(isFree) };
@@ -203,15 +224,29 @@ function dealDims(dims: readonly Dim[], dstCell: number, srcCell: number) {
   }
 }
 
-function choosePack(columns: Dim[], rowCount: number, rowRun: number, srcCell: number) {
+const fitsVectors = (cellBytes: number) => cellBytes <= 8 && LANE % cellBytes === 0;
+
+function isDeinterleave(columns: Dim[], rows: Dim[], srcCell: number): boolean {
+  const channels = rows[0];
+  return (
+    rows.length === 1 &&
+    channels !== undefined &&
+    channels.size <= 4 &&
+    Math.abs(channels.src) === srcCell &&
+    fitsVectors(srcCell) &&
+    sizeOf(columns) >= 2 * LINE &&
+    areDense(columns, 'src', channels.size * srcCell)
+  );
+}
+
+function choosePack(columns: Dim[], rows: Dim[], rowRun: number, srcCell: number) {
   const columnCount = sizeOf(columns);
-  if (srcCell <= 8 && LANE % srcCell === 0) {
-    const isFewRows = rowRun === rowCount && rowCount >= 2 && rowCount <= 4;
-    if (isFewRows && areDense(columns, 'src', rowCount * srcCell)) return Pack.deinterleave;
+  if (isDeinterleave(columns, rows, srcCell)) return Pack.deinterleave;
+  if (fitsVectors(srcCell)) {
     if (columnCount <= 4 && rowRun >= LINE) return Pack.interleave;
     if (rowRun * srcCell >= LANE) return Pack.transpose;
   }
-  return rowCount >= 8 || rowCount > columnCount ? Pack.down : Pack.across;
+  return Pack.gather;
 }
 
 /** The loops for dense columns need a tile to hold whole runs, unless there is only one. */

@@ -82,18 +82,23 @@ function inputsOf(width) {
   return bytes;
 }
 
+/** All but the last move enough bytes to be streamed. */
 const LARGE = {
-  'flat, unaligned': { shape: [3_300_001], from: 'float32' },
-  'flat cast': { shape: [4_300_001], from: 'float32', to: 'bfloat16' },
-  'cast in two steps': { shape: [3_000_001], from: 'float16', to: 'int64' },
-  fill: { shape: [1_700_003], from: 'float64', srcSteps: [0] },
-  rows: { shape: [1301, 1303], from: 'float64', srcGaps: [0, 9], dstGaps: [0, 3] },
-  transpose: { shape: [1801, 1811], order: [1, 0] },
-  'casting transpose': { shape: [1701, 1711], order: [1, 0], from: 'uint8', to: 'float64' },
-  deinterleave: { shape: [7, 3, 150_001], order: [0, 2, 1], from: 'uint8', to: 'int64' },
-  interleave: { shape: [5, 110_001, 3], order: [0, 2, 1], from: 'float64' },
-  'swap around a short run': { shape: [301, 307, 36], order: [1, 0, 2] },
-  'reversed dimensions': { shape: Array(6).fill(11), order: [5, 4, 3, 2, 1, 0], from: 'int64' },
+  'flat, unaligned': { shape: [4_300_001], from: 'float32' },
+  'flat cast': { shape: [5_700_001], from: 'float32', to: 'bfloat16' },
+  'cast in two steps': { shape: [3_400_001], from: 'float16', to: 'int64' },
+  fill: { shape: [4_200_003], from: 'float64', srcSteps: [0] },
+  rows: { shape: [1501, 1503], from: 'float64', srcGaps: [0, 9], dstGaps: [0, 3] },
+  transpose: { shape: [2101, 2011], order: [1, 0] },
+  'casting transpose': { shape: [2001, 1911], order: [1, 0], from: 'uint8', to: 'float64' },
+  deinterleave: { shape: [9, 3, 150_001], order: [0, 2, 1], from: 'uint8', to: 'int64' },
+  interleave: { shape: [7, 110_001, 3], order: [0, 2, 1], from: 'float64' },
+  'swap around a short run': { shape: [401, 307, 36], order: [1, 0, 2] },
+  'reversed dimensions': {
+    shape: Array(6).fill(11),
+    order: [5, 4, 3, 2, 1, 0],
+    from: 'complex128',
+  },
   '20 dimensions': {
     shape: Array(20).fill(2),
     order: Array.from({ length: 20 }, (_, i) => (i * 7) % 20),

@@ -1,4 +1,7 @@
 import { randomFillSync } from 'node:crypto';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { cpuBackend } from '@tensorferry/backend-cpu';
 import { onTestFinished, vi } from 'vitest';
 
@@ -33,3 +36,9 @@ export function firstDifference(a, b) {
 }
 
 export const usedBytes = () => host.memory.info().total - host.memory.info().free;
+
+export function temporaryFolder() {
+  const folder = mkdtempSync(join(tmpdir(), 'tensorferry-cpu-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  return folder;
+}

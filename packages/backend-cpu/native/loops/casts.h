@@ -41,8 +41,15 @@ ALWAYS_INLINE int64_t castByHardware([[maybe_unused]] char* dst, [[maybe_unused]
 
 template <class To, class From>
 void castReal(char* __restrict dst, const char* __restrict src, int64_t count) {
-  for (int64_t i = castByHardware<To, From>(dst, src, count); i < count; i++) {
-    store(dst + i * sizeof(To), convert<To>(load<From>(src + i * sizeof(From))));
+  const auto castRest = [=](auto cast) {
+    for (int64_t i = castByHardware<To, From>(dst, src, count); i < count; i++) {
+      store<To>(dst + i * sizeof(To), cast(load<From>(src + i * sizeof(From))));
+    }
+  };
+  if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
+    castRest(Saturate<To, From>());
+  } else {
+    castRest([](From value) { return convert<To>(value); });
   }
 }
 

@@ -9,6 +9,7 @@ namespace {
 // Moves exactly `Bytes` bytes.
 template <int Bytes>
 struct ExactMove {
+  static constexpr int64_t nbytes = Bytes;
   ALWAYS_INLINE void operator()(char* dst, const char* src) const { memcpy(dst, src, Bytes); }
 };
 
@@ -48,41 +49,55 @@ struct Side {
   int64_t pitch;
 };
 
-// With `ahead`, also prefetches the cells that the outer side reaches so many steps later.
-void gather(char* __restrict tile, const char* __restrict src, Side outer, Side inner,
-            int64_t cellBytes, int64_t ahead) {
-  const int64_t span = inner.offsets[inner.count - 1] + cellBytes;
-  const bool prefetches = ahead > 0 && span <= inner.count * (cellBytes + kLine);
-  withMove(cellBytes, [=](auto move) {
-    for (int64_t i = 0; i < outer.count; i++) {
-      for (int64_t byte = 0; prefetches && byte < span; byte += kLine) {
-        prefetch(src, outer.offsets[i + ahead] + byte);
-      }
-      char* out = tile + i * outer.pitch;
-      const char* in = src + outer.offsets[i];
-#pragma GCC unroll 4
-      for (int64_t j = 0; j < inner.count; j++) move(out + j * inner.pitch, in + inner.offsets[j]);
+// Columns that are moved together: their offsets stay in registers, and their lines in the cache.
+constexpr int kBand = 8;
+
+template <int Columns, class Visit>
+ALWAYS_INLINE void visitBand(Side rows, Side columns, int64_t first, Visit visit) {
+  int64_t offsets[Columns];
+  for (int i = 0; i < Columns; i++) offsets[i] = columns.offsets[first + i];
+  for (int64_t row = 0; row < rows.count; row++) {
+    const int64_t rowOffset = rows.offsets[row];
+    const int64_t packed = row * rows.pitch + first * columns.pitch;
+#pragma GCC unroll 8
+    for (int i = 0; i < Columns; i++) visit(rowOffset + offsets[i], packed + i * columns.pitch);
+  }
+}
+
+// Calls `visit` with each cell's offsets in the tensor and in the tile.
+template <class Visit, class BeforeBand>
+ALWAYS_INLINE void visitCells(Side rows, Side columns, Visit visit, BeforeBand beforeBand) {
+  int64_t first = 0;
+  for (; first + kBand <= columns.count; first += kBand) {
+    beforeBand(first);
+    visitBand<kBand>(rows, columns, first, visit);
+  }
+  for (int64_t count; (count = min<int64_t>(columns.count - first, 4)) > 0; first += count) {
+    withConstant<1, 2, 3, 4>(count,
+                             [&](auto size) { visitBand<size>(rows, columns, first, visit); });
+  }
+}
+
+// The columns' offsets run on past their count by at least a band.
+void gather(char* __restrict tile, const char* __restrict src, Side rows, Side columns) {
+  const int64_t height = rows.offsets[rows.count - 1] + columns.pitch;
+  const bool areColumnsCompact = height >= kLine && height <= rows.count * (columns.pitch + kLine);
+  const auto prefetchNextBand = [=](int64_t first) {
+    for (int i = 0; areColumnsCompact && i < kBand; i++) {
+      prefetchRange(src, columns.offsets[first + kBand + i], height);
     }
+  };
+  withMove(columns.pitch, [=](auto move) {
+    const auto visit = [=](int64_t offset, int64_t packed) { move(tile + packed, src + offset); };
+    visitCells(rows, Side{columns.offsets, columns.count, move.nbytes}, visit, prefetchNextBand);
   });
 }
 
-void scatter(char* __restrict dst, const char* __restrict tile, Side outer, Side inner,
-             int64_t cellBytes) {
-  withMove(cellBytes, [=](auto move) {
-    for (int64_t i = 0; i < outer.count; i++) {
-      char* out = dst + outer.offsets[i];
-      const char* in = tile + i * outer.pitch;
-#pragma GCC unroll 4
-      for (int64_t j = 0; j < inner.count; j++) move(out + inner.offsets[j], in + j * inner.pitch);
-    }
+void scatter(char* __restrict dst, const char* __restrict tile, Side rows, Side columns) {
+  withMove(columns.pitch, [=](auto move) {
+    const auto visit = [=](int64_t offset, int64_t packed) { move(dst + offset, tile + packed); };
+    visitCells(rows, Side{columns.offsets, columns.count, move.nbytes}, visit, [](int64_t) {});
   });
-}
-
-// The compiler vectorises this for the steps that it knows as constants.
-template <class T, class DstStride, class SrcStride>
-ALWAYS_INLINE void moveStrided(char* __restrict dst, DstStride dstStride,
-                               const char* __restrict src, SrcStride srcStride, int64_t count) {
-  for (int64_t i = 0; i < count; i++) store(dst + i * dstStride, load<T>(src + i * srcStride));
 }
 
 template <class T>
@@ -92,23 +107,44 @@ ALWAYS_INLINE void moveAnyStride(char* dst, int64_t dstStride, const char* src, 
   for (int64_t i = 0; i < count; i++) store(dst + i * dstStride, load<T>(src + i * srcStride));
 }
 
-// Packs rows of `columns` elements that lie `stride` bytes apart.
-void gatherStrided(char* tile, const char* src, Side rows, int64_t columns, int64_t stride,
-                   int64_t width) {
-  withConstant<1, 2, 4, 8, 16>(width, [=](auto size) {
-    constexpr int kWidth = size;
-    using T = Bits<kWidth>;
-    const auto packRows = [=](auto constantStride) {
-      for (int64_t i = 0; i < rows.count; i++) {
-        moveStrided<T>(tile + i * rows.pitch, kWidth, src + rows.offsets[i], constantStride,
-                       columns);
-      }
-    };
-    if (withConstant<-kWidth, 0, kWidth, 2 * kWidth, 3 * kWidth, 4 * kWidth>(stride, packRows)) {
-      return;
+// The compiler vectorises this, since it knows the step.
+template <class T, int Step>
+ALWAYS_INLINE void packSteps(char* __restrict dst, const char* __restrict src, int64_t count) {
+  constexpr int64_t kWidth = sizeof(T);
+#pragma GCC unroll 1
+  for (int64_t i = 0; i < count; i++) store(dst + i * kWidth, load<T>(src + i * Step * kWidth));
+}
+
+// Ends on a vector that overlaps the one before it, where the compiler would finish one by one.
+template <class T, int Step, int Bytes = kVectorBytes>
+ALWAYS_INLINE void packRow(char* dst, const char* src, int64_t count) {
+  constexpr int64_t kWidth = sizeof(T);
+  constexpr int64_t kCount = Bytes / kWidth;
+  if constexpr (Step > 1 || Bytes < 16) {
+    packSteps<T, Step>(dst, src, count);
+  } else if (count < kCount) {
+    packRow<T, Step, Bytes / 2>(dst, src, count);
+  } else {
+    const int64_t last = count - kCount;
+    for (int64_t i = 0; i < last; i += kCount) {
+      packSteps<T, Step>(dst + i * kWidth, src + i * Step * kWidth, kCount);
     }
-    for (int64_t i = 0; i < rows.count; i++) {
-      moveAnyStride<T>(tile + i * rows.pitch, kWidth, src + rows.offsets[i], stride, columns);
+    packSteps<T, Step>(dst + last * kWidth, src + last * Step * kWidth, kCount);
+  }
+}
+
+// Packs rows of `columns` elements that lie `stride` bytes apart.
+void gatherStrided(char* __restrict tile, const char* __restrict src, Side rows, int64_t columns,
+                   int64_t stride, int64_t width) {
+  withConstant<1, 2, 4, 8, 16>(width, [=](auto size) {
+    using T = Bits<size>;
+    const bool isSmallStep = withConstant<-1, 0, 2, 3, 4>(stride / size, [=](auto step) {
+      for (int64_t i = 0; i < rows.count; i++) {
+        packRow<T, step>(tile + i * rows.pitch, src + rows.offsets[i], columns);
+      }
+    });
+    for (int64_t i = 0; !isSmallStep && i < rows.count; i++) {
+      moveAnyStride<T>(tile + i * rows.pitch, size, src + rows.offsets[i], stride, columns);
     }
   });
 }

@@ -82,35 +82,53 @@ constexpr bool isNarrowFloat = isOneOf<T, Float16, BFloat16, Float8E4M3, Float8E
 template <class T>
 constexpr bool isComplex = isOneOf<T, Complex<float>, Complex<double>>;
 
+// Clears the low bits, and sets the next one up if any of them was set.
+template <int Count, class T>
+ALWAYS_INLINE T foldLowBits(T bits) {
+  constexpr T kLow = (T{1} << Count) - 1;
+  return (bits | ((bits & kLow) + kLow)) & ~kLow;
+}
+
+// Keeps 13 significant bits, two more than any narrow float has. A float32 holds those exactly,
+// except where every narrow float underflows or overflows anyway.
 template <class From>
-ALWAYS_INLINE uint32_t roundToOdd(From value) {
+ALWAYS_INLINE float roundToOdd(From value) {
   if constexpr (isOneOf<From, int64_t, uint64_t>) {
-    // Beyond 2^53, folds the bits that a double would round away into the lowest that it keeps.
-    const bool isExact = value < From{1} << 53 && (value >= 0 || int64_t(value) > -(1LL << 53));
-    const From folded = (value | ((value & 0x7ff) + 0x7ff)) & ~From{0x7ff};
-    return roundToOdd(static_cast<double>(isExact ? value : folded));
+    const bool fitsDouble = value < From{1} << 53 && (value >= 0 || int64_t(value) > -(1LL << 53));
+    return roundToOdd(static_cast<double>(fitsDouble ? value : foldLowBits<11>(value)));
   } else {
-    const double exact = value;
-    const float nearest = static_cast<float>(exact);
-    const double excess = __builtin_fabs(nearest) - __builtin_fabs(exact);
-    return (bitCast<uint32_t>(nearest) - (excess > 0)) | (__builtin_fabs(excess) > 0);
+    return bitCast<double>(foldLowBits<40>(bitCast<uint64_t>(static_cast<double>(value))));
   }
 }
 
+// Converts floats to integers. Given constant bounds, GCC would test for each outcome apart and
+// merge the results, at a third of the speed, so they are hidden from it.
 template <class To, class From>
-ALWAYS_INLINE To saturate(From value) {
-  constexpr To kHighest = static_cast<Bits<sizeof(To)>>(-1) >> std::is_signed_v<To>;
-  constexpr From kLowest = std::is_signed_v<To> ? -From(kHighest) - 1 : 0;
-  const From bounded = value == value ? max(value, kLowest) : 0;
-  if constexpr (sizeof(To) < 4) {
-    return static_cast<int32_t>(min<From>(bounded, kHighest));
-  } else {
-    const bool fits = bounded < From(kHighest);
-    const To truncated = static_cast<To>(fits ? bounded : 0);
-    return fits ? truncated : kHighest;
-  }
-}
+class Saturate {
+ public:
+  ALWAYS_INLINE Saturate() { asm("" : "+m"(lowest_), "+m"(highest_), "+m"(zero_)); }
 
+  ALWAYS_INLINE To operator()(From value) const {
+    const From bounded = max(value == value ? value : zero_, lowest_);
+    if constexpr (sizeof(To) < 4 || sizeof(To) < sizeof(From)) {
+      using Whole = std::conditional_t<sizeof(To) < 4, int32_t, To>;
+      return static_cast<Whole>(min(bounded, highest_));
+    } else {
+      // `highest_` was rounded up, to just beyond what fits.
+      const bool fits = bounded < highest_;
+      const To truncated = static_cast<To>(fits ? bounded : zero_);
+      return fits ? truncated : kHighest;
+    }
+  }
+
+ private:
+  static constexpr To kHighest = static_cast<Bits<sizeof(To)>>(-1) >> std::is_signed_v<To>;
+  From lowest_ = std::is_signed_v<To> ? -From(kHighest) - 1 : 0;
+  From highest_ = From(kHighest);
+  From zero_ = 0;
+};
+
+// For every other pair.
 template <class To, class From>
 ALWAYS_INLINE To convert(From value) {
   if constexpr (std::is_same_v<From, Bool>) {
@@ -122,9 +140,7 @@ ALWAYS_INLINE To convert(From value) {
   } else if constexpr (std::is_same_v<To, Bool>) {
     return static_cast<Bool>(value != 0);
   } else if constexpr (std::is_same_v<To, OddFloat32>) {
-    return static_cast<OddFloat32>(roundToOdd(value));
-  } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
-    return saturate<To>(value);
+    return static_cast<OddFloat32>(bitCast<uint32_t>(roundToOdd(value)));
   } else {
     return static_cast<To>(value);
   }

@@ -85,38 +85,12 @@ ALWAYS_INLINE void prefetch(const char* base, int64_t offset) {
   __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<intptr_t>(base) + offset), 0, 2);
 }
 
+ALWAYS_INLINE void prefetchRange(const char* base, int64_t offset, int64_t nbytes) {
+  for (int64_t byte = 0; byte < nbytes; byte += kLine) prefetch(base, offset + byte);
+}
+
 ALWAYS_INLINE int64_t bytesToLineStart(const char* address) {
   return -reinterpret_cast<uintptr_t>(address) % kLine;
-}
-
-// Writes a whole cache line without first reading it, and without keeping it in the cache.
-ALWAYS_INLINE void streamLine(char* dst, const char* src) {
-  for (int i = 0; i < kLine; i += kVectorBytes) {
-#if defined(__AVX512F__)
-    _mm512_stream_si512(reinterpret_cast<__m512i*>(dst + i), load<__m512i>(src + i));
-#elif defined(__AVX2__)
-    _mm256_stream_si256(reinterpret_cast<__m256i*>(dst + i), load<__m256i>(src + i));
-#elif defined(__x86_64__)
-    _mm_stream_si128(reinterpret_cast<__m128i*>(dst + i), load<__m128i>(src + i));
-#else
-    // Arm cores notice whole-line writes by themselves.
-    memcpy(dst + i, src + i, kVectorBytes);
-#endif
-  }
-}
-
-// Streamed lines are not ordered with other stores, such as the one that reports a piece done.
-ALWAYS_INLINE void finishStreaming() {
-#ifdef __x86_64__
-  _mm_sfence();
-#endif
-}
-
-void streamBytes(char* dst, const char* src, int64_t nbytes) {
-  int64_t done = min(bytesToLineStart(dst), nbytes);
-  if (done > 0) memcpy(dst, src, done);
-  for (; done + kLine <= nbytes; done += kLine) streamLine(dst + done, src + done);
-  if (done < nbytes) memcpy(dst + done, src + done, nbytes - done);
 }
 
 }  // namespace

@@ -3,13 +3,19 @@
 #include "blocks.h"
 #include "casts.h"
 #include "cells.h"
+#include "streamer.h"
 #include "transpose.h"
 
 namespace ferry {
 namespace {
 
+// Far enough ahead to cross into the next page, which processors will not do by themselves.
+constexpr int64_t kPrefetchBytes = 4096;
 // Numbers converted at a time: few, so that reading, converting and writing overlap.
 constexpr int64_t kCastChunk = 256;
+constexpr int64_t kStreamChunkBytes = 512;
+// Reading ahead fetches gaps too, so it stops where they outweigh the data by this much.
+constexpr int64_t kSparsestReadAhead = 4;
 constexpr int64_t kWidestElement = 16;
 // Shorter rows are converted a tile at a time, and written as cells.
 constexpr int64_t kLongRowBytes = 128;
@@ -54,7 +60,7 @@ class Tiles {
       row = 0;
       position.advance(0);
     }
-    if (copy_.streaming) finishStreaming();
+    if (copy_.streaming) streamer_.finish();
   }
 
  private:
@@ -77,8 +83,19 @@ class Tiles {
       pack(dst, src);
     } else {
       pack(scratch_.packed, src);
+      if (copy_.streaming && copy_.pack != Pack::kTranspose) guessNextTile(src);
       unpack(dst, scratch_.packed);
     }
+  }
+
+  // Where tiles follow each other closely in the source, the next is fetched while this is written.
+  void guessNextTile(const char* src) {
+    const int64_t count = rows_.count * rowLength();
+    const int64_t step = reinterpret_cast<intptr_t>(src) - reinterpret_cast<intptr_t>(lastTile_);
+    const bool isClose = step > 0 && step <= kSparsestReadAhead * count * copy_.srcWidth;
+    lastTile_ = src;
+    readAhead_ = step;
+    readAheadPerElement_ = isClose ? (step + count / 2) / count : 0;
   }
 
   bool packsInPlace() const {
@@ -95,10 +112,8 @@ class Tiles {
         return;
       case Pack::kStrided:
         return gatherStrided(tile, src, rows, columns.count, copy_.dims[0].srcStride, cellBytes);
-      case Pack::kAcross:
-        return gather(tile, src, rows, columns, cellBytes, 0);
-      case Pack::kDown:
-        return gather(tile, src, columns, rows, cellBytes, 4);
+      case Pack::kGather:
+        return gather(tile, src, rows, columns);
       case Pack::kDeinterleave:
         return deinterleave(tile, src, columns, rows.count);
       case Pack::kInterleave:
@@ -117,7 +132,7 @@ class Tiles {
       return transpose(tile, src, columns, rows, kLine / columns.pitch);
     }
     const Side down{scratch_.rows.src, rows, columns.count * columns.pitch};
-    gather(tile, src, down, columns, columns.pitch, 0);
+    gather(tile, src, down, columns);
   }
 
   void unpack(char* dst, const char* tile) {
@@ -135,15 +150,9 @@ class Tiles {
     const Side rows{scratch_.rows.dst, rows_.count, rowBytes};
     if (copy_.unpack == Unpack::kRows) {
       const int64_t origin = 0;
-      return scatter(dst, tile, {&origin, 1, 0}, rows, rowBytes);
+      return scatter(dst, tile, {&origin, 1, 0}, rows);
     }
-    const int64_t cellBytes = copy_.cell * copy_.dstWidth;
-    const Side columns{scratch_.columns.dst, columns_.count, cellBytes};
-    if (columns.count >= min<int64_t>(rows.count, 8)) {
-      scatter(dst, tile, rows, columns, cellBytes);
-    } else {
-      scatter(dst, tile, columns, rows, cellBytes);
-    }
+    scatter(dst, tile, rows, {scratch_.columns.dst, columns_.count, copy_.cell * copy_.dstWidth});
   }
 
   void writeRow(char* dst, const char* row) {
@@ -155,16 +164,22 @@ class Tiles {
   void writeRun(char* dst, const char* src, int64_t count) {
     const int64_t width = copy_.dstWidth;
     if (!copy_.streaming) return convertRun(dst, src, count);
-    if (!lastCast_) return streamBytes(dst, src, count * width);
-    // The first chunk ends where a cache line does, and so all the others do.
-    const int64_t head = bytesToLineStart(dst) >> __builtin_ctzll(width);
-    int64_t chunk = head > 0 ? head + kCastChunk - kLine : kCastChunk;
-    for (int64_t done = 0; done < count; done += chunk, chunk = kCastChunk) {
-      chunk = min(chunk, count - done);
+    const bool readsAhead = lastCast_ || readAheadPerElement_ > 0;
+    if (!readsAhead) return streamer_.write(dst, src, count * width);
+    const int64_t longest = lastCast_ ? kCastChunk : kStreamChunkBytes / width;
+    for (int64_t done = 0; done < count; done += longest) {
+      const int64_t chunk = min(longest, count - done);
       const char* in = src + done * copy_.srcWidth;
-      convertRun(scratch_.outgoing, in, chunk);
-      streamBytes(dst + done * width, scratch_.outgoing, chunk * width);
+      readAhead(in, chunk);
+      if (lastCast_) convertRun(scratch_.outgoing, in, chunk);
+      streamer_.write(dst + done * width, lastCast_ ? scratch_.outgoing : in, chunk * width);
     }
+  }
+
+  void readAhead(const char* in, int64_t count) {
+    if (copy_.pack == Pack::kNone) return prefetchRange(in, kPrefetchBytes, count * copy_.srcWidth);
+    prefetchRange(lastTile_, readAhead_, count * readAheadPerElement_);
+    readAhead_ += count * readAheadPerElement_;
   }
 
   const char* converted(const char* src, int64_t count) {
@@ -194,6 +209,11 @@ class Tiles {
   const CastLoop lastCast_;
   Block rows_;
   Block columns_;
+  Streamer streamer_;
+  const char* lastTile_ = nullptr;
+  // In bytes from `lastTile_`.
+  int64_t readAhead_ = 0;
+  int64_t readAheadPerElement_ = 0;
 };
 
 }  // namespace
