@@ -1,43 +1,71 @@
-// What `load` and `save` need from a format. A format only says where tensors lie in a file:
+// What `load`, `open` and `save` need from a format. A format only says where tensors lie in a file:
 // core moves the bytes, so no format knows about devices.
 import { type DType, dtypeWidth } from '@tensorferry/core';
+import type { Item } from './item.js';
 import type { Source } from './source.js';
+import type { StoredTensor } from './stored.js';
 
 export const FORMAT_NAMES = ['safetensors', 'pytorch', 'npy', 'npz', 'gguf'] as const;
 export type FormatName = (typeof FORMAT_NAMES)[number];
 
-export type Metadata = Readonly<Record<string, string>>;
+export const MAX_HEADER_BYTES = 100_000_000;
+
+/** Only GGUF has values that are not strings. */
+export type MetadataValue = string | number | bigint | boolean | readonly MetadataValue[];
+export type Metadata = Readonly<Record<string, MetadataValue>>;
+export type TextMetadata = Readonly<Record<string, string>>;
 
 export interface TensorDescription {
   readonly shape: readonly number[];
   readonly dtype: DType;
+  /** GGUF's name for a block format, such as `'Q4_K'`. The tensor is then its raw blocks. */
+  readonly quantization?: string;
 }
 
-export interface StoredTensor extends TensorDescription {
-  /** The byte at which the tensor starts. */
-  readonly position: number;
-}
-
-/** What a file holds, checked against its size. */
+/** What a file holds. */
 export interface Contents {
+  /** By flat name. One tensor may have several. */
   readonly tensors: ReadonlyMap<string, StoredTensor>;
   readonly metadata: Metadata;
+  /** A tree whose tensors are those above. Without it, the value is a record of them by name. */
+  readonly tree?: { readonly root: unknown };
 }
 
 export type Reader = (source: Source) => Promise<Contents>;
 
-/** A file to be written: its first bytes, and where each of the given tensors goes after them. */
-export interface FileLayout {
-  readonly header: Uint8Array;
-  readonly positions: readonly number[];
+/** What a user asked to save. */
+export interface Cargo {
+  /** The user's tree, with an `Item` in place of each tensor. */
+  readonly root: unknown;
+  /** Every place of a tensor in the tree, by flat name. */
+  readonly tensors: readonly NamedItem[];
+  readonly metadata: TextMetadata;
 }
 
-export interface NamedDescription extends TensorDescription {
-  readonly name: string;
+export type NamedItem = readonly [name: string, item: Item];
+
+/** An item's elements, row-major and little-endian, from a byte of the file on. */
+export interface Placement {
+  readonly item: Item;
+  readonly position: number;
+}
+
+/** Bytes that are no tensor's, such as a header. */
+export interface Frame {
+  readonly bytes: Uint8Array;
+  readonly position: number;
+}
+
+export interface FileLayout {
+  readonly placements: readonly Placement[];
+  /** Whether `frames` needs the CRC-32 of each placement. */
+  readonly crc32?: boolean;
+  /** Called once the tensors are written. Gaps that nothing covers hold zeros. */
+  frames(checksums: readonly number[]): Iterable<Frame> | Promise<Iterable<Frame>>;
 }
 
 /** Refuses whatever the format cannot hold, before anything is written. */
-export type Writer = (tensors: readonly NamedDescription[], metadata: Metadata) => FileLayout;
+export type Writer = (cargo: Cargo) => FileLayout;
 
 export function byteCount({ shape, dtype }: TensorDescription): number {
   return shape.reduce((bytes, size) => bytes * size, dtypeWidth(dtype));
@@ -51,3 +79,14 @@ export function totalBytes(tensors: readonly TensorDescription[]): number {
 export function overflows({ shape, dtype }: TensorDescription): boolean {
   return !Number.isSafeInteger(byteCount({ shape: shape.map((size) => size || 1), dtype }));
 }
+
+export function rowMajorStrides(shape: readonly number[]): number[] {
+  const strides = shape.map(() => 1);
+  for (let dim = shape.length - 1; dim > 0; dim--) {
+    strides[dim - 1] = strides[dim] * (shape[dim] || 1);
+  }
+  return strides;
+}
+
+export const roundUp = (value: number, multiple: number): number =>
+  Math.ceil(value / multiple) * multiple;

@@ -1,3 +1,4 @@
 export type { FormatName, Metadata, TensorDescription } from './format.js';
+export type { LazyTensor } from './item.js';
 export { type Checkpoint, type LoadOptions, load } from './load.js';
-export { type LazyTensor, type SaveOptions, save } from './save.js';
+export { type SaveOptions, save } from './save.js';

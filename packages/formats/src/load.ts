@@ -4,9 +4,7 @@ import {
   type DeviceLike,
   type DType,
   dtypeWidth,
-  emptyAll,
   isFloat,
-  readInto,
   type Tensor,
 } from '@tensorferry/core';
 import {
@@ -22,11 +20,13 @@ import {
   type FormatName,
   type Metadata,
   type TensorDescription,
-  totalBytes,
 } from './format.js';
 import { readerFor } from './formats.js';
-import { attribute, invalid } from './messages.js';
+import { attribute } from './messages.js';
+import { readTensors } from './read-tensors.js';
 import { openSource, type Source } from './source.js';
+import { isStored, type StoredTensor } from './stored.js';
+import { mapLeaves } from './tree.js';
 
 /** Chooses for one tensor, as the file describes it. Undefined takes the default. */
 type Chooser<Choice> = (name: string, description: TensorDescription) => Choice | undefined;
@@ -103,32 +103,28 @@ async function loadContents(
   options: LoadOptions,
 ): Promise<Checkpoint> {
   const { signal, onProgress, maxBytes = Math.max(2 ** 30, 64 * source.size) } = options;
-  const stored = [...contents.tensors];
-  const targets = stored.map(([name, description]) => chooseTarget(name, description, options));
-  const needed = totalBytes(targets.filter(({ device }) => String(device) !== 'meta'));
-  if (needed > maxBytes) {
-    throw invalid(`the tensors take ${needed} bytes; raise maxBytes from ${maxBytes} to allow it`);
-  }
-  signal?.throwIfAborted();
-
-  const owners = await emptyAll(targets);
+  const requests = Array.from(contents.tensors, ([name, stored]) => ({
+    stored,
+    ...chooseTarget(name, stored.description, options),
+  }));
+  const owners = await readTensors(requests, { signal, onProgress, maxBytes });
   const dispose = () => {
     for (const owner of owners) owner.dispose();
   };
-  try {
-    const entries = stored
-      .map(([, { position, dtype }], index) => ({ tensor: owners[index], position, dtype }))
-      .sort((a, b) => a.position - b.position);
-    await readInto(entries, source.handle, { signal, onProgress });
-    signal?.throwIfAborted();
-  } catch (error) {
-    dispose();
-    throw error;
-  }
-  const tensors = new Map(stored.map(([name], index) => [name, owners[index]]));
-  const value = Object.fromEntries(tensors);
+  const tensors = new Map(
+    Array.from(contents.tensors.keys(), (name, index) => [name, owners[index]]),
+  );
+  const value = contents.tree
+    ? fillTree(
+        contents.tree.root,
+        new Map(requests.map(({ stored }, index) => [stored, owners[index]])),
+      )
+    : Object.fromEntries(tensors);
   return { tensors, metadata: contents.metadata, value, dispose, [Symbol.dispose]: dispose };
 }
+
+const fillTree = (root: unknown, loaded: Map<StoredTensor, Tensor>) =>
+  mapLeaves(root, isStored, (stored) => loaded.get(stored));
 
 function chooseTarget(name: string, stored: TensorDescription, options: LoadOptions): Target {
   const description = { shape: Object.freeze(stored.shape), dtype: stored.dtype };

@@ -17,16 +17,20 @@ export interface Source {
 export async function openSource(input: unknown): Promise<Source> {
   const path = pathOf(input);
   if (path !== undefined) return openFile(path);
-  if (types.isAnyArrayBuffer(input)) return openBytes(input, 0, input.byteLength);
-  if (ArrayBuffer.isView(input)) return openBytes(input.buffer, input.byteOffset, input.byteLength);
+  if (types.isAnyArrayBuffer(input)) return viewSource(input, 0, input.byteLength);
+  if (ArrayBuffer.isView(input))
+    return viewSource(input.buffer, input.byteOffset, input.byteLength);
   throw invalid(`expected a path, a file URL or a file's bytes, not ${showValue(input)}`);
 }
 
-function openBytes(buffer: ArrayBufferLike, offset: number, size: number): Source {
+function viewSource(buffer: ArrayBufferLike, offset: number, size: number): Source {
   // A detached buffer has no bytes, and cannot be viewed.
-  const bytes = size === 0 ? new Uint8Array() : new Uint8Array(buffer, offset, size);
+  return bytesSource(size === 0 ? new Uint8Array() : new Uint8Array(buffer, offset, size));
+}
+
+export function bytesSource(bytes: Uint8Array): Source {
   return {
-    size,
+    size: bytes.length,
     handle: bytes,
     read: async (position, length) => bytes.subarray(position, position + length),
     close: async () => {},

@@ -139,9 +139,9 @@ const disposed = () => {
 const one = () => tensor([1]);
 
 test.each([
-  ['a bare tensor', one, 'INVALID_ARGUMENT', /a Map or a record/],
+  ['a number', () => 1, 'INVALID_ARGUMENT', /a Map or a record/],
   ['a typed array', () => ({ a: new Float32Array(1) }), 'INVALID_ARGUMENT', /"a" .*Float32Array/],
-  ['a numeric name', () => new Map([[1, one()]]), 'INVALID_ARGUMENT', /must be strings, not 1/],
+  ['a name twice', () => ({ 'a.0': one(), a: [one()] }), 'INVALID_ARGUMENT', /the name "a.0"/],
   ['the reserved name', () => ({ __metadata__: one() }), 'INVALID_ARGUMENT', /reserves/],
   ['half a character', () => ({ '\ud83d': one() }), 'INVALID_ARGUMENT', /not valid Unicode/],
   ['complex128', () => ({ a: empty([1], { dtype: 'complex128' }) }), 'UNSUPPORTED', /complex128/],
@@ -164,7 +164,7 @@ test.each([
 test('refuses bad paths and options', async () => {
   const { folder, path, list } = scratch();
   await expectRefusal(save({}, path), 'INVALID_ARGUMENT', /^save: expected a path/);
-  await expectRefusal(save(join(folder, 'a.pt'), {}), 'UNSUPPORTED', /with \.safetensors/);
+  await expectRefusal(save(join(folder, 'a.gguf'), {}), 'UNSUPPORTED', /with \.safetensors/);
   await expectRefusal(save(join(folder, 'a'), {}), 'INVALID_ARGUMENT', /with \.safetensors/);
   await expectRefusal(save(path, {}, { metadata: { a: 1 } }), 'INVALID_ARGUMENT', /of strings/);
   const metadata = { a: 'x'.repeat(1e8) };

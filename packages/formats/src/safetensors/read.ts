@@ -1,18 +1,17 @@
 import { isUtf8 } from 'node:buffer';
-import { MAX_DIMS } from '@tensorferry/core';
 import * as z from 'zod/mini';
 import {
   byteCount,
   type Contents,
+  MAX_HEADER_BYTES,
   type Metadata,
-  overflows,
-  type StoredTensor,
   type TensorDescription,
 } from '../format.js';
 import { badFile, quote, showShape, unsupported } from '../messages.js';
 import type { Source } from '../source.js';
+import { checkDescription, StoredTensor } from '../stored.js';
 import { jsonMembers, parseJson } from './json-members.js';
-import { DTYPE_CODES, LENGTH_BYTES, MAX_HEADER_BYTES, METADATA_KEY, PAIRED_DTYPE } from './spec.js';
+import { DTYPE_CODES, LENGTH_BYTES, METADATA_KEY, PAIRED_DTYPE } from './spec.js';
 
 /** Far more than any real entry needs. It bounds what parsing one can allocate. */
 const MAX_ENTRY_LENGTH = 2 ** 16;
@@ -31,16 +30,25 @@ const entrySchema = z.object(
   'must be an object with dtype, shape and data_offsets',
 );
 
+interface Entry extends TensorDescription {
+  readonly position: number;
+}
+
 export async function readSafetensors(source: Source): Promise<Contents> {
   const header = await readHeader(source);
   const dataStart = LENGTH_BYTES + header.length;
-  const tensors = new Map<string, StoredTensor>();
+  const entries = new Map<string, Entry>();
   let metadata: Metadata = {};
   for (const [name, text] of jsonMembers(header.toString(), 'the header')) {
     if (name === METADATA_KEY) metadata = parseMetadata(text);
-    else tensors.set(name, parseEntry(`tensor ${quote(name)}`, text, dataStart));
+    else entries.set(name, parseEntry(`tensor ${quote(name)}`, text, dataStart));
   }
-  checkCoverage(tensors, dataStart, source.size);
+  checkCoverage(entries, dataStart, source.size);
+  const tensors = new Map<string, StoredTensor>();
+  for (const [name, entry] of entries) {
+    const storage = { source, position: entry.position, nbytes: byteCount(entry) };
+    tensors.set(name, new StoredTensor('a tensor', storage, entry));
+  }
   return { tensors, metadata };
 }
 
@@ -68,7 +76,7 @@ function parseMetadata(text: string): Metadata {
   return Object.fromEntries(pairs);
 }
 
-function parseEntry(subject: string, text: string, dataStart: number): StoredTensor {
+function parseEntry(subject: string, text: string, dataStart: number): Entry {
   if (text.length > MAX_ENTRY_LENGTH) {
     throw badFile(
       `${subject} takes ${text.length} characters of the header, which no tensor needs`,
@@ -92,14 +100,7 @@ function describe(subject: string, code: string, shape: number[]): TensorDescrip
     const known = [...DTYPES_BY_CODE.keys()].join(', ');
     throw unsupported(`${subject} has dtype ${quote(code)}; export it as one of ${known}`);
   }
-  if (shape.length > MAX_DIMS) {
-    throw unsupported(
-      `${subject} has ${shape.length} dimensions; reshape it to ${MAX_DIMS} or fewer`,
-    );
-  }
-  if (overflows({ shape, dtype })) {
-    throw badFile(`${subject} has shape ${showShape(shape)}, whose size overflows 2^53 - 1 bytes`);
-  }
+  checkDescription(subject, { shape, dtype });
   if (dtype !== PAIRED_DTYPE) return { shape, dtype };
   const last = shape.at(-1) ?? 1;
   if (last % 2 !== 0) {
@@ -109,7 +110,7 @@ function describe(subject: string, code: string, shape: number[]): TensorDescrip
 }
 
 /** The tensors must tile the rest of the file, so that it can hide nothing between them. */
-function checkCoverage(tensors: Contents['tensors'], dataStart: number, size: number): void {
+function checkCoverage(tensors: Map<string, Entry>, dataStart: number, size: number): void {
   const ranges = Array.from(tensors, ([name, tensor]) => ({
     name,
     begin: tensor.position,

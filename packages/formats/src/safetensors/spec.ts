@@ -3,7 +3,6 @@
 import type { DType } from '@tensorferry/core';
 
 export const LENGTH_BYTES = 8;
-export const MAX_HEADER_BYTES = 100_000_000;
 export const METADATA_KEY = '__metadata__';
 
 /** Its last dimension counts 4-bit values in a file, and pairs of them in a tensor. */

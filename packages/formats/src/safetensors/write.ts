@@ -1,28 +1,40 @@
 import { dtypeWidth } from '@tensorferry/core';
-import { byteCount, type FileLayout, type Metadata, type NamedDescription } from '../format.js';
+import {
+  byteCount,
+  type Cargo,
+  type FileLayout,
+  MAX_HEADER_BYTES,
+  type NamedItem,
+  roundUp,
+} from '../format.js';
+import { flatItems, type Item } from '../item.js';
 import { invalid, quote, unsupported } from '../messages.js';
-import { DTYPE_CODES, LENGTH_BYTES, MAX_HEADER_BYTES, METADATA_KEY, PAIRED_DTYPE } from './spec.js';
+import { DTYPE_CODES, LENGTH_BYTES, METADATA_KEY, PAIRED_DTYPE } from './spec.js';
 
 /** Hugging Face's loaders expect to be told which framework's conventions a file follows. */
 const DEFAULT_METADATA = { format: 'pt' };
 const ALIGNMENT = 8;
 
-export function layOutSafetensors(
-  tensors: readonly NamedDescription[],
-  metadata: Metadata,
-): FileLayout {
-  const offsets = packWidestFirst(tensors);
-  const notes = Object.entries({ ...DEFAULT_METADATA, ...metadata }).map(
+export function layOutSafetensors(cargo: Cargo): FileLayout {
+  const tensors = flatItems(cargo);
+  const offsets = packWidestFirst(tensors.map(([, item]) => item));
+  const notes = Object.entries({ ...DEFAULT_METADATA, ...cargo.metadata }).map(
     ([name, value]) => `${jsonString(name)}:${jsonString(value)}`,
   );
   // Joined by hand, since an object would move names such as "0" to the front.
   const members = tensors.map((tensor, index) => describe(tensor, offsets[index]));
   const header = frame(`{${[`"${METADATA_KEY}":{${notes.join()}}`, ...members].join()}}`);
-  return { header, positions: offsets.map((offset) => header.length + offset) };
+  return {
+    placements: tensors.map(([, item], index) => ({
+      item,
+      position: header.length + offsets[index],
+    })),
+    frames: () => [{ bytes: header, position: 0 }],
+  };
 }
 
 /** The format allows no padding, and this order aligns every tensor without any. */
-function packWidestFirst(tensors: readonly NamedDescription[]): number[] {
+function packWidestFirst(tensors: readonly Item[]): number[] {
   const widths = tensors.map(({ dtype }) => dtypeWidth(dtype));
   const offsets = tensors.map(() => 0);
   let end = 0;
@@ -34,8 +46,8 @@ function packWidestFirst(tensors: readonly NamedDescription[]): number[] {
   return offsets;
 }
 
-function describe(tensor: NamedDescription, offset: number): string {
-  const { name, dtype } = tensor;
+function describe([name, tensor]: NamedItem, offset: number): string {
+  const { dtype } = tensor;
   if (name === METADATA_KEY) throw invalid(`the format reserves ${quote(name)}; rename the tensor`);
   const code = DTYPE_CODES.get(dtype);
   if (!code) {
@@ -49,7 +61,7 @@ function describe(tensor: NamedDescription, offset: number): string {
   return `${jsonString(name)}:${JSON.stringify(entry)}`;
 }
 
-function shapeInFile({ name, shape, dtype }: NamedDescription): readonly number[] {
+function shapeInFile({ name, shape, dtype }: Item): readonly number[] {
   if (dtype !== PAIRED_DTYPE) return shape;
   const last = shape.at(-1);
   if (last === undefined) {
@@ -67,7 +79,7 @@ function jsonString(text: string): string {
 }
 
 function frame(json: string): Uint8Array {
-  const length = Math.ceil(Buffer.byteLength(json) / ALIGNMENT) * ALIGNMENT;
+  const length = roundUp(Buffer.byteLength(json), ALIGNMENT);
   if (length > MAX_HEADER_BYTES) {
     throw unsupported(
       `the header would take ${length} bytes, and the limit is ${MAX_HEADER_BYTES}; save fewer tensors or less metadata`,

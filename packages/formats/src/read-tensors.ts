@@ -1,0 +1,128 @@
+// Brings stored tensors into memory. Views of one storage that go to the same device and dtype are
+// read as one run of elements and viewed again, so they stay tied and keep their strides.
+import {
+  type DeviceLike,
+  type DType,
+  deviceAsync,
+  dtypeWidth,
+  emptyAll,
+  type FileEntry,
+  readInto,
+  type Tensor,
+} from '@tensorferry/core';
+import type { TransferOptions } from './arguments.js';
+import { Batch } from './batch.js';
+import { byteCount } from './format.js';
+import { invalid } from './messages.js';
+import type { Source } from './source.js';
+import type { StoredBytes, StoredTensor, Stream } from './stored.js';
+
+export interface Request {
+  readonly stored: StoredTensor;
+  readonly device: DeviceLike;
+  readonly dtype: DType;
+}
+
+export interface Limits extends TransferOptions {
+  readonly maxBytes: number;
+}
+
+/** The elements [start, end) of a storage, which one or more views need. */
+interface Run extends Request {
+  start: number;
+  end: number;
+  /** The elements of its largest view, which a stride of 0 can make more than its own. */
+  expanded: number;
+}
+
+/** An owner for each request: all of them, or none. */
+export async function readTensors(requests: readonly Request[], limits: Limits): Promise<Tensor[]> {
+  const runOfRequest = await planRuns(requests);
+  const runs = [...new Set(runOfRequest)];
+  checkSize(runs, limits.maxBytes);
+  limits.signal?.throwIfAborted();
+  const memory = await emptyAll(
+    runs.map(({ start, end, dtype, device }) => ({ shape: [end - start], dtype, device })),
+  );
+  try {
+    const memoryOfRun = new Map(runs.map((run, index) => [run, memory[index]]));
+    await fill(memoryOfRun, limits);
+    return requests.map(({ stored: { shape, strides, offset, end } }, index) => {
+      const run = runOfRequest[index];
+      const start = end === 0 ? 0 : offset - run.start;
+      return (memoryOfRun.get(run) as Tensor).asStrided(shape, strides, start).retain();
+    });
+  } finally {
+    for (const tensor of memory) tensor.dispose();
+  }
+}
+
+async function planRuns(requests: readonly Request[]): Promise<Run[]> {
+  // 'cuda' and 'cuda:0' may be one device, and tensors sent to both must stay tied.
+  const devices = new Map<DeviceLike, DeviceLike>();
+  for (const { device } of requests) {
+    if (!devices.has(device)) devices.set(device, await deviceAsync(device));
+  }
+  const runsOfStorage = new Map<StoredBytes, Run[]>();
+  return requests.map(({ stored, dtype, device: like }) => {
+    const device = devices.get(like) ?? like;
+    const expanded = byteCount(stored) / dtypeWidth(stored.dtype);
+    const own = { stored, device, dtype, start: stored.offset, end: stored.end, expanded };
+    if (stored.end === 0) return own;
+    const runs = runsOfStorage.get(stored.storage) ?? [];
+    const run = runs.find(
+      (run) => run.device === device && run.dtype === dtype && run.stored.dtype === stored.dtype,
+    );
+    if (!run) {
+      runsOfStorage.set(stored.storage, [...runs, own]);
+      return own;
+    }
+    run.start = Math.min(run.start, own.start);
+    run.end = Math.max(run.end, own.end);
+    run.expanded = Math.max(run.expanded, expanded);
+    return run;
+  });
+}
+
+function checkSize(runs: readonly Run[], maxBytes: number): void {
+  let needed = 0;
+  for (const { stored, start, end, expanded, dtype, device } of runs) {
+    if (String(device) === 'meta') continue;
+    // What comes before a run must be inflated too.
+    const skipped = 'open' in stored.storage.source ? start * dtypeWidth(stored.dtype) : 0;
+    needed += skipped + Math.max(end - start, expanded) * dtypeWidth(dtype);
+  }
+  if (needed > maxBytes) {
+    throw invalid(`the tensors take ${needed} bytes; raise maxBytes from ${maxBytes} to allow it`);
+  }
+}
+
+async function fill(memoryOfRun: Map<Run, Tensor>, options: TransferOptions): Promise<void> {
+  const entriesOfSource = new Map<Source | Stream, FileEntry[]>();
+  let total = 0;
+  for (const [{ stored, start, device }, tensor] of memoryOfRun) {
+    if (tensor.numel === 0 || String(device) === 'meta') continue;
+    const { dtype, storage } = stored;
+    const position = storage.position + start * dtypeWidth(dtype);
+    const entries = entriesOfSource.get(storage.source) ?? [];
+    entries.push({ tensor, position, dtype, byteOrder: storage.byteOrder });
+    entriesOfSource.set(storage.source, entries);
+    total += tensor.numel * dtypeWidth(dtype);
+  }
+  const batch = new Batch(total, options);
+  for (const [source, entries] of entriesOfSource) {
+    entries.sort((a, b) => a.position - b.position);
+    if ('handle' in source) await readInto(entries, source.handle, batch.part());
+    else for (const entry of entries) await readFromStream(entry, source, batch.part());
+  }
+  options.signal?.throwIfAborted();
+}
+
+async function readFromStream(entry: FileEntry, stream: Stream, options: TransferOptions) {
+  const reader = stream.open();
+  try {
+    await readInto([entry], reader, options);
+  } finally {
+    await reader.close();
+  }
+}

@@ -1,0 +1,20 @@
+import type { Contents } from './format.js';
+import { badFile } from './messages.js';
+import { isStored, type StoredTensor } from './stored.js';
+import { leavesOf } from './tree.js';
+
+/** Two paths can spell one name, as `a.b` does. The later ones get `#2`, `#3` and so on. */
+export function contentsOfTree(root: unknown): Contents {
+  const tensors = new Map<string, StoredTensor>();
+  const uses = new Map<string, number>();
+  for (const [name, tensor] of leavesOf(root, isStored, badFile)) {
+    let unique = name;
+    while (tensors.has(unique)) {
+      const count = (uses.get(name) ?? 1) + 1;
+      uses.set(name, count);
+      unique = `${name}#${count}`;
+    }
+    tensors.set(unique, tensor);
+  }
+  return { tensors, metadata: {}, tree: { root } };
+}

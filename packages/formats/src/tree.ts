@@ -1,0 +1,91 @@
+// A tree is arrays, Sets, Maps and records, nested. Anything else is a leaf. Its parts may be
+// shared, so a small one can have endless paths: `leavesOf` refuses those, and is called first.
+import { types } from 'node:util';
+import { isRecord } from './arguments.js';
+import { MAX_HEADER_BYTES } from './format.js';
+
+export const MAX_DEPTH = 100;
+/** Parts that are walked again, because several paths lead to them. */
+const MAX_REVISITS = 2 ** 20;
+/** The name of a leaf that is the whole tree. */
+const BARE_NAME = 'tensor';
+
+type Picker<Leaf> = (value: unknown) => value is Leaf;
+
+/** The picked values in order, each named by the keys and indices on its path, joined with dots. */
+export function leavesOf<Leaf>(
+  root: unknown,
+  picks: Picker<Leaf>,
+  refuse: (problem: string) => Error,
+): [name: string, leaf: Leaf][] {
+  const leaves: [string, Leaf][] = [];
+  const seen = new Set<unknown>();
+  const path: unknown[] = [];
+  let revisits = 0;
+  let nameLengths = 0;
+
+  function visit(value: unknown): void {
+    if (picks(value)) {
+      const name = path.length === 0 ? BARE_NAME : path.map(nameOfKey).join('.');
+      nameLengths += name.length;
+      if (nameLengths > MAX_HEADER_BYTES) throw refuse("the tensors' names take more than 100 MB");
+      leaves.push([name, value]);
+      return;
+    }
+    const children = childrenOf(value);
+    if (!children) return;
+    if (path.length === MAX_DEPTH) {
+      throw refuse(`the tree holds itself, or is nested more than ${MAX_DEPTH} deep`);
+    }
+    const again = seen.has(value);
+    seen.add(value);
+    for (const [key, child] of children) {
+      if (again && ++revisits > MAX_REVISITS) {
+        throw refuse(`the tree repeats its shared parts more than ${MAX_REVISITS} times`);
+      }
+      path.push(key);
+      visit(child);
+      path.pop();
+    }
+  }
+
+  visit(root);
+  return leaves;
+}
+
+/** A copy with the picked values replaced. What was shared stays shared. */
+export function mapLeaves<Leaf>(
+  root: unknown,
+  picks: Picker<Leaf>,
+  replace: (leaf: Leaf) => unknown,
+): unknown {
+  const copies = new Map<unknown, unknown>();
+  function copy(value: unknown): unknown {
+    if (typeof value !== 'object' || value === null) return value;
+    if (!copies.has(value)) copies.set(value, picks(value) ? replace(value) : copyParts(value));
+    return copies.get(value);
+  }
+  function copyParts(value: object): unknown {
+    // Frozen arrays stand for Python's tuples.
+    if (Array.isArray(value))
+      return Object.isFrozen(value) ? Object.freeze(value.map(copy)) : value.map(copy);
+    if (types.isSet(value)) return new Set(Array.from(value, copy));
+    if (types.isMap(value)) return new Map(Array.from(value, ([key, item]) => [key, copy(item)]));
+    if (!isRecord(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copy(item)]));
+  }
+  return copy(root);
+}
+
+export function childrenOf(value: unknown): Iterable<readonly [unknown, unknown]> | undefined {
+  if (typeof value !== 'object') return undefined;
+  if (Array.isArray(value) || types.isMap(value)) return value.entries();
+  if (types.isSet(value)) return [...value].entries();
+  return isRecord(value) ? Object.entries(value) : undefined;
+}
+
+/** Only a flat tuple is spelt out, since a nested one can be endless too. */
+function nameOfKey(key: unknown): string {
+  const show = (part: unknown) => (part instanceof Object ? '…' : String(part));
+  return Array.isArray(key) ? `(${key.slice(0, 8).map(show).join(', ')})` : show(key);
+}
