@@ -42,7 +42,9 @@ describe('beside the root package', () => {
   });
 
   test('it is not loaded unasked', async () => {
-    await expect(project.node('unasked.mjs', IMPORT)).rejects.toThrow(/unknown device 'ram:1'/);
+    await expect(project.node('unasked.mjs', IMPORT)).rejects.toThrow(
+      /'ram:1' is neither a device/,
+    );
   });
 
   test('a CommonJS plugin and a package that exports only for import are found', async () => {
