@@ -112,6 +112,9 @@ importers:
       '@tensorferry/backend-cuda':
         specifier: workspace:^
         version: link:../backend-cuda
+      '@tensorferry/backend-hip':
+        specifier: workspace:^
+        version: link:../backend-hip
       '@tensorferry/conformance':
         specifier: workspace:^
         version: link:../conformance

@@ -6,7 +6,7 @@ import { OPTIONS } from './options.js';
 
 /** The suite, for a process whose environment puts the HIP backend on the forwarder. */
 export function defineForwardedTests() {
-  defineConformanceTests(test, hipBackend, OPTIONS);
+  defineConformanceTests(test, 'hip', OPTIONS);
 
   test('two devices had kernels, so no check passed by a skip or by the slow path', () => {
     const { devices, notes } = hipBackend.describe();
