@@ -17,9 +17,10 @@ const loops = Object.entries(instructionSets).map(([name, flags]) => ({
   flags: ['-O3', '-fno-trapping-math', `-DINSTRUCTION_SET=${name}`, ...flags],
 }));
 // Without a PLT, a runtime that lacks a V8 function fails to load the addon, not to call it.
+// V8's objects carry no type information, which UBSan would take for corruption.
 const rest = ['addon', 'copy', 'file', 'memory', 'pool', 'session'].map((name) => ({
   source: join(native, `${name}.cc`),
-  flags: ['-fno-plt'],
+  flags: ['-fno-plt', '-fno-sanitize=vptr'],
 }));
 
 await buildLibrary(fileURLToPath(new URL('build/cpu.node', import.meta.url)), {

@@ -209,7 +209,7 @@ function dealDims(dims: readonly Dim[], dstCell: number, srcCell: number) {
   for (;;) {
     const columnBytes = sizeOf(columns) * dstCell;
     const rowBytes = sizeOf(rows) * srcCell;
-    let column = dims[columns.length];
+    let column: Dim | undefined = dims[columns.length];
     let row = bySource.find(isFree);
     if (column && !suitsColumns(column, columnBytes)) column = undefined;
     if (row && !suitsRows(row, rowBytes, columnBytes)) row = undefined;
