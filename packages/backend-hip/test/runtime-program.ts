@@ -1,5 +1,7 @@
 // Questions for the real HIP runtime. runtime.test.ts bundles this and names the one to ask.
+import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
+import { Worker } from 'node:worker_threads';
 import { cpuBackend } from '@tensorferry/backend-cpu';
 import { devices, empty, registerBackend } from '@tensorferry/core';
 import { thrownBy } from '../../backend-cuda/test/rig.js';
@@ -27,6 +29,21 @@ const programs = {
     const { code, message } = thrownBy(() => empty([1], { device: 'hip' }));
     return { devices: devices().map(String), code, message };
   },
+  async startAsync() {
+    await hipBackend.prepare().catch(() => {});
+    return programs.start();
+  },
+  async startInWorker() {
+    const [report] = await once(
+      new Worker(new URL(import.meta.url), { argv: ['startAsync'], stdout: true }).stdout,
+      'data',
+    );
+    return JSON.parse(report);
+  },
+  startHereAndInWorker() {
+    programs.start();
+    return programs.startInWorker();
+  },
 };
 
-console.log(JSON.stringify(programs[process.argv[2]]()));
+console.log(JSON.stringify(await programs[process.argv[2]]()));

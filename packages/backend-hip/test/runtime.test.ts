@@ -24,8 +24,10 @@ test('has every symbol in the table', async ({ skip }) => {
   expect(await ask('missingSymbols', skip)).toEqual(['hipMadeUp']);
 });
 
-test('gives zero devices and the reason', async ({ skip }) => {
-  expect(await ask('start', skip)).toEqual({
+const STARTS = ['start', 'startAsync', 'startInWorker', 'startHereAndInWorker'];
+
+test.for(STARTS)('gives zero devices and the reason, and exits: %s', async (name, { skip }) => {
+  expect(await ask(name, skip)).toEqual({
     devices: ['cpu'],
     code: 'DEVICE_UNAVAILABLE',
     message: expect.stringMatching(

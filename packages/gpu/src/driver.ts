@@ -46,12 +46,13 @@ export class Driver {
   *start(): Steps<readonly Device[]> {
     if (this.#devices) return this.#devices;
     const { driver: table } = this.vendor;
-    const library = yield* openFirst('openDriver', {
+    const opening = openFirst('openDriver', {
       name: `the ${table.name}`,
       paths: this.settings.driverLibraries(),
       symbols: table.symbols,
       cure: this.settings.driverCure(),
     });
+    const library = table.loadsBlocking ? this.session.runNow(opening) : yield* opening;
     this.handle = library.handle;
     const count = yield* this.#countGpus();
     this.#devices ??= this.settings.ordinals(count).map((ordinal, index, ordinals) => {
