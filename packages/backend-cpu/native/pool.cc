@@ -13,6 +13,9 @@ constexpr std::chrono::microseconds kSpinTime{200};
 // A turn holds a whole chunk of a transfer, so that chunks finish one by one, not all together.
 constexpr int kPiecesPerTurnAndThread = 8;
 constexpr int kLockAttempts = 200;
+constexpr int kSpinsPerYield = 512;
+// A busy helper checks about once a millisecond that it still has a core to itself.
+constexpr int kPiecesPerSettling = 32;
 
 void relax() {
 #if defined(__x86_64__)
@@ -26,7 +29,7 @@ template <class Condition>
 bool spinUntil(Condition condition) {
   const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
   do {
-    for (int i = 0; i < 32; i++) {
+    for (int i = 0; i < kSpinsPerYield; i++) {
       if (condition()) return true;
       relax();
     }
@@ -116,7 +119,10 @@ int Pool::wait(const JobRef& job) {
   if (job->isDone()) return job->error;
   Lock lock(mutex_, std::defer_lock);
   acquire(lock);
-  while (job->unclaimed > 0) runPiece(job, callerSeat(), lock);
+  while (job->unclaimed > 0) {
+    placement_.stay(callerSeat());
+    runPiece(job, callerSeat(), lock);
+  }
   lock.unlock();
   const auto isDone = [&] { return job->isDone(); };
   if (!spinUntil(isDone)) {
@@ -158,10 +164,14 @@ void Pool::startThreads() {
 }
 
 void Pool::serveAsHelper(int seat) {
+  uint64_t pieces = 0;
   for (Lock lock(mutex_);; helperWanted_.wait(lock)) {
     settle(seat, lock);
     for (bool sawWork = true; sawWork || !queue_.empty();) {
-      while (!queue_.empty()) runNextPiece(seat, lock);
+      while (!queue_.empty()) {
+        runNextPiece(seat, lock);
+        if (++pieces % kPiecesPerSettling == 0) settle(seat, lock);
+      }
       spinning_++;
       lock.unlock();
       sawWork = spinUntil([this] { return unclaimed_.load() > 0; });
