@@ -9,7 +9,7 @@ export interface TransferOptions {
 }
 
 /** What an option must be, in words and as a test. */
-type Rule = readonly [expected: string, accepts: (value: unknown) => boolean];
+export type Rule = readonly [expected: string, accepts: (value: unknown) => boolean];
 export type Rules<Options> = Readonly<Record<keyof Options, Rule>>;
 
 export const TRANSFER_RULES: Rules<TransferOptions> = {

@@ -2,16 +2,16 @@ import type { TransferOptions } from './arguments.js';
 
 /** Several of core's transfers, which the user sees as one: one count of bytes, and one end. */
 export class Batch {
+  readonly signal: AbortSignal;
   readonly #total: number;
   readonly #onProgress: TransferOptions['onProgress'];
   readonly #stop = new AbortController();
-  readonly #signal: AbortSignal;
   #done = 0;
 
   constructor(total: number, { signal, onProgress }: TransferOptions) {
     this.#total = total;
     this.#onProgress = onProgress;
-    this.#signal = signal ? AbortSignal.any([signal, this.#stop.signal]) : this.#stop.signal;
+    this.signal = signal ? AbortSignal.any([signal, this.#stop.signal]) : this.#stop.signal;
   }
 
   /** The options for one more transfer. */
@@ -23,7 +23,7 @@ export class Batch {
       counted = done;
       onProgress?.(this.#done, this.#total);
     };
-    return { signal: this.#signal, onProgress: onProgress && count };
+    return { signal: this.signal, onProgress: onProgress && count };
   }
 
   /** The first failure stops the other transfers, and is thrown once they have all ended. */

@@ -3,14 +3,18 @@
 import { extname } from 'node:path';
 import type { FormatName, Reader, Writer } from './format.js';
 import { badFile, invalid, quote, unsupported } from './messages.js';
+import { MEMBER_SUFFIX } from './numpy/spec.js';
+import { layOutNpy, layOutNpz } from './numpy/write.js';
 import { layOutSafetensors } from './safetensors/write.js';
+import { INDEX_SUFFIX } from './shards/index-file.js';
 import type { Source } from './source.js';
+import { LOCAL_HEADER_BYTES } from './zip/spec.js';
 
 interface Format {
   readonly name: FormatName;
   readonly title: string;
   /** Matches the file's first bytes, read as Latin-1. */
-  readonly signature: RegExp;
+  readonly signature: { test(start: string): boolean };
   readonly extensions: readonly string[];
   readonly importReader?: () => Promise<Reader>;
   readonly writer?: Writer;
@@ -26,13 +30,28 @@ const FORMATS: readonly Format[] = [
     importReader: async () => (await import('./safetensors/read.js')).readSafetensors,
     writer: layOutSafetensors,
   },
-  { name: 'gguf', title: 'a GGUF file', signature: /^GGUF/, extensions: ['.gguf'] },
-  { name: 'npy', title: 'a NumPy .npy file', signature: /^\x93NUMPY/, extensions: ['.npy'] },
+  {
+    name: 'gguf',
+    title: 'a GGUF file',
+    signature: /^GGUF/,
+    extensions: ['.gguf'],
+    importReader: async () => (await import('./gguf/read.js')).readGguf,
+  },
+  {
+    name: 'npy',
+    title: 'a NumPy .npy file',
+    signature: /^\x93NUMPY/,
+    extensions: ['.npy'],
+    importReader: async () => (await import('./numpy/read-npy.js')).readNpy,
+    writer: layOutNpy,
+  },
   {
     name: 'npz',
     title: 'a NumPy .npz file',
-    signature: /^PK.{28}[^/]*\.npy/s,
+    signature: { test: isZipOfArrays },
     extensions: ['.npz'],
+    importReader: async () => (await import('./numpy/read-npz.js')).readNpz,
+    writer: layOutNpz,
   },
   {
     name: 'pytorch',
@@ -50,41 +69,66 @@ const LOOKALIKES: readonly (readonly [RegExp, () => Error])[] = [
     () => badFile('this is a Git LFS pointer, not the file itself', 'run `git lfs pull`'),
   ],
   [/^\s*<(!doctype|html|\?xml)/i, () => badFile('this is a web page, left by a failed download')],
-  [
-    /^\s*\{\s*"/,
-    () => unsupported('this is JSON, such as the index of a sharded model; load each shard'),
-  ],
+  [/^(\xff\xfe|\xfe\xff)/, () => badFile('this is UTF-16 text', 'save an index as UTF-8')],
   [/^.{1,8}$/s, () => badFile('the file is cut short before its header')],
 ];
 
-const SIGNATURE_BYTES = 256;
+const SIGNATURE_BYTES = 512;
+const LONGEST_ZIP_START = LOCAL_HEADER_BYTES + 0xffff;
+const JSON_START = /^(\xef\xbb\xbf)?\s*\{/;
 
 /** Tells the format by the file's content, whatever its name. */
-export async function readerFor(source: Source, allowed: readonly FormatName[]): Promise<Reader> {
-  const first = await source.read(0, Math.min(source.size, SIGNATURE_BYTES));
-  const start = String.fromCharCode(...first);
+export async function detect(source: Source): Promise<FormatName | 'index'> {
+  const read = async (length: number) =>
+    Buffer.from(await source.read(0, Math.min(source.size, length))).toString('latin1');
+  const first = await read(SIGNATURE_BYTES);
+  const start = first.startsWith('PK') ? await read(LONGEST_ZIP_START) : first;
   const format = FORMATS.find(({ signature }) => signature.test(start));
-  if (!format) {
-    const lookalike = LOOKALIKES.find(([signature]) => signature.test(start));
-    const problem = `no tensor format starts with ${quote(start.slice(0, 16))}`;
-    throw lookalike?.[1]() ?? badFile(problem, 'check that this is the right file');
+  if (format) return format.name;
+  // A safetensors header of 123 bytes starts with a brace too, but text has no zeros.
+  if (JSON_START.test(start) && !start.includes('\0')) return 'index';
+  const lookalike = LOOKALIKES.find(([signature]) => signature.test(start));
+  const problem = `no tensor format starts with ${quote(start.slice(0, 16))}`;
+  throw lookalike?.[1]() ?? badFile(problem, 'check that this is the right file');
+}
+
+/** An empty zip, or one whose first member is a .npy. */
+function isZipOfArrays(start: string): boolean {
+  if (!start.startsWith('PK\x03\x04')) return start.startsWith('PK\x05\x06');
+  const at = LOCAL_HEADER_BYTES - 4;
+  const nameLength = start.charCodeAt(at) + 256 * start.charCodeAt(at + 1);
+  return start.slice(LOCAL_HEADER_BYTES, LOCAL_HEADER_BYTES + nameLength).endsWith(MEMBER_SUFFIX);
+}
+
+const formatNamed = (name: FormatName) => FORMATS.find((format) => format.name === name) as Format;
+
+export const extensionsOf = (name: FormatName): readonly string[] => formatNamed(name).extensions;
+
+export function readerOf(name: FormatName, allowed: readonly FormatName[]): Promise<Reader> {
+  const { title, importReader } = formatNamed(name);
+  if (!allowed.includes(name)) {
+    throw unsupported(`this is ${title}, but the format option omits '${name}'`);
   }
-  if (!allowed.includes(format.name)) {
-    throw unsupported(`this is ${format.title}, but the format option omits '${format.name}'`);
-  }
-  if (!format.importReader) {
-    throw unsupported(`this is ${format.title}, which cannot be read; convert it to safetensors`);
-  }
-  return format.importReader();
+  if (!importReader) throw unsupported(`this is ${title}, which cannot be read`);
+  return importReader();
+}
+
+/** An index has the extension of its shards. */
+const extensionOf = (path: string) =>
+  extname(path.endsWith(INDEX_SUFFIX) ? path.slice(0, -INDEX_SUFFIX.length) : path).toLowerCase();
+
+/** The format that `save` takes a path to name. */
+export function formatOfPath(path: string): FormatName | undefined {
+  return FORMATS.find(({ extensions }) => extensions.includes(extensionOf(path)))?.name;
 }
 
 export function writerFor(path: string): Writer {
-  const extension = extname(path).toLowerCase();
-  const format = FORMATS.find(({ extensions }) => extensions.includes(extension));
-  if (format?.writer) return format.writer;
-  const writable = FORMATS.flatMap(({ writer, extensions }) => (writer ? extensions : []));
-  const cure = `end the name with ${writable.join(' or ')}`;
-  throw format
+  const [name, extension] = [formatOfPath(path), extensionOf(path)];
+  const writer = name && formatNamed(name).writer;
+  if (writer) return writer;
+  const writable = FORMATS.flatMap(({ writer, extensions }) => (writer ? extensions[0] : []));
+  const cure = `end the name with ${writable.join(', ')}`;
+  throw name
     ? unsupported(`${extension} files cannot be written; ${cure}`)
     : invalid(`the extension picks the format, and ${quote(extension)} names none; ${cure}`);
 }

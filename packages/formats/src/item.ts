@@ -8,7 +8,7 @@ import {
   type TensorDescription,
   type TextMetadata,
 } from './format.js';
-import { invalid, quote } from './messages.js';
+import { invalid, quote, unsupported } from './messages.js';
 import { childrenOf, leavesOf, mapLeaves } from './tree.js';
 
 /** A tensor that is made only when its turn comes, and disposed once it is written. */
@@ -61,6 +61,13 @@ export function flatItems({ root, tensors }: Cargo): readonly NamedItem[] {
     names.add(name);
   }
   return tensors;
+}
+
+/** For formats with no place for it. `format` only describes a safetensors file, so it can go. */
+export function checkNoMetadata({ metadata }: Cargo, extension: string): void {
+  if (Object.keys(metadata).some((name) => name !== 'format')) {
+    throw unsupported(`a ${extension} file has no metadata; leave it out, or save as .safetensors`);
+  }
 }
 
 function isSavable(value: unknown): value is Tensor | LazyTensor {

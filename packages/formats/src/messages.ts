@@ -21,11 +21,14 @@ export const unsupported = (problem: string) => new FerryError('UNSUPPORTED', pr
 export const badFile = (problem: string, cure = 'download or export the file again') =>
   new FerryError('BAD_FILE', `${problem}; ${cure}`);
 
-/** Starts one of our errors with the call and its file. Node's and the caller's pass unchanged. */
-export function attribute(error: unknown, call: string, file: string | undefined): unknown {
+/** Says where one of our errors arose. Node's and the caller's pass unchanged. */
+export function within(subject: string, error: unknown): unknown {
   if (!(error instanceof FerryError)) return error;
-  const subject = file === undefined ? call : `${call} ${quote(file)}`;
   // Core names the call that it was given, which is not the one that the user made.
-  const problem = error.message.replace(/^(emptyAll|readInto|writeFrom): /, '');
+  const problem = error.message.replace(/^(deviceAsync|emptyAll|readInto|writeFrom): /, '');
   return new FerryError(error.code, `${subject}: ${problem}`, { cause: error });
 }
+
+/** Starts an error with the call and its file. */
+export const attribute = (error: unknown, call: string, file: string | undefined): unknown =>
+  within(file === undefined ? call : `${call} ${quote(file)}`, error);

@@ -2,7 +2,6 @@
 // read as one run of elements and viewed again, so they stay tied and keep their strides.
 import {
   type DeviceLike,
-  type DType,
   deviceAsync,
   dtypeWidth,
   emptyAll,
@@ -12,19 +11,13 @@ import {
 } from '@tensorferry/core';
 import type { TransferOptions } from './arguments.js';
 import { Batch } from './batch.js';
+import { checkMaxBytes, type Target } from './choices.js';
 import { byteCount } from './format.js';
-import { invalid } from './messages.js';
 import type { Source } from './source.js';
-import type { StoredBytes, StoredTensor, Stream } from './stored.js';
+import { readFrom, type StoredBytes, type StoredTensor, type Stream } from './stored.js';
 
-export interface Request {
+export interface Request extends Target {
   readonly stored: StoredTensor;
-  readonly device: DeviceLike;
-  readonly dtype: DType;
-}
-
-export interface Limits extends TransferOptions {
-  readonly maxBytes: number;
 }
 
 /** The elements [start, end) of a storage, which one or more views need. */
@@ -36,17 +29,21 @@ interface Run extends Request {
 }
 
 /** An owner for each request: all of them, or none. */
-export async function readTensors(requests: readonly Request[], limits: Limits): Promise<Tensor[]> {
+export async function readTensors(
+  requests: readonly Request[],
+  maxBytes: number,
+  options: TransferOptions,
+): Promise<Tensor[]> {
   const runOfRequest = await planRuns(requests);
   const runs = [...new Set(runOfRequest)];
-  checkSize(runs, limits.maxBytes);
-  limits.signal?.throwIfAborted();
+  checkMaxBytes(bytesOf(runs), maxBytes);
+  options.signal?.throwIfAborted();
   const memory = await emptyAll(
     runs.map(({ start, end, dtype, device }) => ({ shape: [end - start], dtype, device })),
   );
   try {
     const memoryOfRun = new Map(runs.map((run, index) => [run, memory[index]]));
-    await fill(memoryOfRun, limits);
+    await fill(memoryOfRun, options);
     return requests.map(({ stored: { shape, strides, offset, end } }, index) => {
       const run = runOfRequest[index];
       const start = end === 0 ? 0 : offset - run.start;
@@ -84,7 +81,7 @@ async function planRuns(requests: readonly Request[]): Promise<Run[]> {
   });
 }
 
-function checkSize(runs: readonly Run[], maxBytes: number): void {
+function bytesOf(runs: readonly Run[]): number {
   let needed = 0;
   for (const { stored, start, end, expanded, dtype, device } of runs) {
     if (String(device) === 'meta') continue;
@@ -92,9 +89,7 @@ function checkSize(runs: readonly Run[], maxBytes: number): void {
     const skipped = 'open' in stored.storage.source ? start * dtypeWidth(stored.dtype) : 0;
     needed += skipped + Math.max(end - start, expanded) * dtypeWidth(dtype);
   }
-  if (needed > maxBytes) {
-    throw invalid(`the tensors take ${needed} bytes; raise maxBytes from ${maxBytes} to allow it`);
-  }
+  return needed;
 }
 
 async function fill(memoryOfRun: Map<Run, Tensor>, options: TransferOptions): Promise<void> {
@@ -112,17 +107,10 @@ async function fill(memoryOfRun: Map<Run, Tensor>, options: TransferOptions): Pr
   const batch = new Batch(total, options);
   for (const [source, entries] of entriesOfSource) {
     entries.sort((a, b) => a.position - b.position);
-    if ('handle' in source) await readInto(entries, source.handle, batch.part());
-    else for (const entry of entries) await readFromStream(entry, source, batch.part());
+    // Runs of one storage may overlap, and a stream cannot go back.
+    for (const group of 'handle' in source ? [entries] : entries.map((entry) => [entry])) {
+      await readFrom(source, (from) => readInto(group, from, batch.part()));
+    }
   }
   options.signal?.throwIfAborted();
-}
-
-async function readFromStream(entry: FileEntry, stream: Stream, options: TransferOptions) {
-  const reader = stream.open();
-  try {
-    await readInto([entry], reader, options);
-  } finally {
-    await reader.close();
-  }
 }

@@ -19,49 +19,85 @@ export async function replaceFile(
   signal: AbortSignal | undefined,
 ): Promise<void> {
   const target = followLinks(path);
-  const old = fs.statSync(target, { throwIfNoEntry: false });
-  if (old && !old.isFile())
-    throw invalid('this exists and is not a regular file; pick another path');
-  // A rename would ignore that the file is read-only.
-  if (old) fs.accessSync(target, fs.constants.W_OK);
+  const folder = dirname(target);
+  const old = checkReplaceable(target);
+  await inTurn(target, (previous) =>
+    withDrafts(
+      folder,
+      1,
+      old,
+      ([fd]) => write(fd),
+      async ([draft]) => {
+        await previous;
+        signal?.throwIfAborted();
+        await rename(draft, target);
+      },
+    ),
+  );
+  await flushFolder(folder);
+}
 
+/** What is at `path` now, if anything. */
+export function checkReplaceable(path: string): fs.Stats | undefined {
+  const old = fs.statSync(path, { throwIfNoEntry: false });
+  if (!old) return undefined;
+  if (!old.isFile()) throw invalid('this exists and is not a regular file; pick another path');
+  // A rename would ignore that the file is read-only.
+  fs.accessSync(path, fs.constants.W_OK);
+  return old;
+}
+
+/** Calls `replace` at once, with the earlier replacements of `target` to await before it publishes. */
+export function inTurn(
+  target: string,
+  replace: (previous: Promise<unknown> | undefined) => Promise<void>,
+): Promise<void> {
   const previous = latest.get(target);
-  const replacement = withDraft(dirname(target), async (draft) => {
-    await writeDraft(draft, old, write);
-    await previous;
-    signal?.throwIfAborted();
-    await rename(draft, target);
-  });
+  const replacement = replace(previous);
   const turn = Promise.allSettled([previous, replacement]).then(() => {
     if (latest.get(target) === turn) latest.delete(target);
   });
   latest.set(target, turn);
-  await replacement;
-  await flushFolder(dirname(target));
+  return replacement;
 }
+
+export const inRealFolder = (path: string): string =>
+  join(fs.realpathSync.native(dirname(path)), basename(path));
 
 /** The file that writing to `path` would reach, which need not exist yet. */
 function followLinks(path: string): string {
-  const folder = fs.realpathSync.native(dirname(path));
-  const file = join(folder, basename(path));
+  const file = inRealFolder(path);
   if (fs.statSync(file, { throwIfNoEntry: false })) return fs.realpathSync.native(file);
   if (!fs.lstatSync(file, { throwIfNoEntry: false })) return file;
   const link = fs.readlinkSync(file);
-  return followLinks(isAbsolute(link) ? link : `${folder}/${link}`);
+  return followLinks(isAbsolute(link) ? link : `${dirname(file)}/${link}`);
 }
 
-/** Lends a temporary path, and removes what is there after a failure or `process.exit`. */
-async function withDraft(folder: string, use: (draft: string) => Promise<void>): Promise<void> {
-  const draft = join(folder, `.tensorferry-${process.pid}-${Math.random().toString(36).slice(2)}`);
-  if (drafts.add(draft).size === 1) process.on('exit', removeDrafts);
+/**
+ * Calls `write` on new hidden files before it returns, and has `publish` rename them once they are on
+ * the disk with `old`'s permissions. What is left after a failure or `process.exit` is removed.
+ */
+export async function withDrafts(
+  folder: string,
+  count: number,
+  old: fs.Stats | undefined,
+  write: (fds: readonly number[]) => Promise<void>,
+  publish: (paths: readonly string[]) => Promise<void>,
+): Promise<void> {
+  const paths = Array.from({ length: count }, () =>
+    join(folder, `.tensorferry-${process.pid}-${Math.random().toString(36).slice(2)}`),
+  );
+  if (drafts.size === 0) process.on('exit', removeDrafts);
+  for (const path of paths) drafts.add(path);
   try {
-    await use(draft);
+    await writeDrafts(paths, old, write);
+    await publish(paths);
   } catch (error) {
     // The first error says more than a failure to clean up after it would.
-    await rm(draft, { force: true }).catch(() => {});
+    await Promise.allSettled(paths.map((path) => rm(path, { force: true })));
     throw error;
   } finally {
-    drafts.delete(draft);
+    for (const path of paths) drafts.delete(path);
     if (drafts.size === 0) process.off('exit', removeDrafts);
   }
 }
@@ -70,19 +106,22 @@ function removeDrafts(): void {
   for (const draft of drafts) fs.rmSync(draft, { force: true });
 }
 
-async function writeDraft(
-  draft: string,
+async function writeDrafts(
+  paths: readonly string[],
   old: fs.Stats | undefined,
-  write: (fd: number) => Promise<void>,
+  write: (fds: readonly number[]) => Promise<void>,
 ): Promise<void> {
-  // The old file may be private, so its successor is too until it has the same permissions.
-  const fd = fs.openSync(draft, 'wx', old ? 0o600 : 0o666);
+  const fds: number[] = [];
   try {
-    await write(fd);
-    if (old) await copyPermissions(fd, old);
-    await promisify(fs.fsync)(fd);
+    // The old file may be private, so its successor is too until it has the same permissions.
+    for (const path of paths) fds.push(fs.openSync(path, 'wx', old ? 0o600 : 0o666));
+    await write(fds);
+    for (const fd of fds) {
+      if (old) await copyPermissions(fd, old);
+      await promisify(fs.fsync)(fd);
+    }
   } finally {
-    await promisify(fs.close)(fd);
+    await Promise.all(fds.map((fd) => promisify(fs.close)(fd)));
   }
 }
 
@@ -94,7 +133,7 @@ async function copyPermissions(fd: number, old: fs.Stats): Promise<void> {
 }
 
 /** Makes the rename itself survive a power cut. */
-async function flushFolder(path: string): Promise<void> {
+export async function flushFolder(path: string): Promise<void> {
   const folder = await open(path, 'r').catch(ignoreRefusal);
   try {
     await folder?.sync().catch(ignoreRefusal);

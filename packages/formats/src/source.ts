@@ -42,7 +42,6 @@ async function openFile(path: string): Promise<Source> {
   const file = await open(path, constants.O_RDONLY | constants.O_NONBLOCK);
   try {
     const stats = await file.stat();
-    if (stats.isDirectory()) throw unsupported('this is a folder; load each file in it');
     if (!stats.isFile())
       throw unsupported('this is not a regular file; read it and pass the bytes');
     return {

@@ -1,7 +1,7 @@
 import type { Contents } from './format.js';
 import { badFile } from './messages.js';
 import { isStored, type StoredTensor } from './stored.js';
-import { leavesOf } from './tree.js';
+import { leavesOf, mapLeaves } from './tree.js';
 
 /** Two paths can spell one name, as `a.b` does. The later ones get `#2`, `#3` and so on. */
 export function contentsOfTree(root: unknown): Contents {
@@ -17,4 +17,14 @@ export function contentsOfTree(root: unknown): Contents {
     tensors.set(unique, tensor);
   }
   return { tensors, metadata: {}, tree: { root } };
+}
+
+/** The file's own structure, with each tensor replaced by what has its name. */
+export function treeWith(
+  { tensors, tree }: Contents,
+  named: ReadonlyMap<string, unknown>,
+): unknown {
+  if (!tree) return Object.fromEntries(named);
+  const replacements = new Map(Array.from(tensors, ([name, stored]) => [stored, named.get(name)]));
+  return mapLeaves(tree.root, isStored, (stored) => replacements.get(stored));
 }

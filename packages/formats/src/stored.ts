@@ -68,6 +68,20 @@ export class StoredTensor {
 
 export const isStored = (value: unknown): value is StoredTensor => value instanceof StoredTensor;
 
+/** Lends what `readInto` takes. It calls `use` before it returns. */
+export async function readFrom(
+  source: Source | Stream,
+  use: (from: Source['handle'] | ByteReader) => Promise<void>,
+): Promise<void> {
+  if ('handle' in source) return use(source.handle);
+  const reader = source.open();
+  try {
+    await use(reader);
+  } finally {
+    await reader.close();
+  }
+}
+
 const isCount = (value: number) => Number.isSafeInteger(value) && value >= 0;
 
 export function checkDescription(subject: string, description: TensorDescription): void {

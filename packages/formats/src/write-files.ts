@@ -6,6 +6,8 @@ import { promisify } from 'node:util';
 import { FerryError, Tensor, writeFrom } from '@tensorferry/core';
 import { showValue, type TransferOptions } from './arguments.js';
 import { Batch } from './batch.js';
+import { joinCrcs } from './crc.js';
+import { Entry } from './entry.js';
 import { type FileLayout, type Frame, totalBytes } from './format.js';
 import type { Item } from './item.js';
 import { invalid, quote, showShape } from './messages.js';
@@ -45,19 +47,30 @@ async function writeReady({ fd, layout }: Output, batch: Batch): Promise<number[
 
 async function writeLazy({ fd, layout }: Output, checksums: number[], batch: Batch) {
   for (const [index, { item, position }] of layout.placements.entries()) {
-    if (item.value instanceof Tensor) continue;
-    const options = { ...batch.part(), crc32: layout.crc32 };
-    options.signal.throwIfAborted();
-    const tensor = await item.value.read();
-    if (!(tensor instanceof Tensor)) {
-      throw invalid(`read() of ${quote(item.name)} must give a tensor, not ${showValue(tensor)}`);
-    }
-    try {
-      checkAsDeclared(item, tensor);
-      [checksums[index] = 0] = await writeFrom([{ tensor, position }], fd, options);
-    } finally {
-      tensor.dispose();
-    }
+    const { value } = item;
+    if (value instanceof Tensor) continue;
+    let written = 0;
+    const append = async (tensor: Tensor) => {
+      const options = { ...batch.part(), crc32: layout.crc32 };
+      const [sum = 0] = await writeFrom([{ tensor, position: position + written }], fd, options);
+      checksums[index] = joinCrcs(checksums[index], sum, tensor.nbytes);
+      written += tensor.nbytes;
+    };
+    batch.signal.throwIfAborted();
+    if (value instanceof Entry) await value.forEachPiece(batch.signal, append);
+    else await withResult(item, await value.read(), append);
+  }
+}
+
+async function withResult(item: Item, result: unknown, use: (tensor: Tensor) => Promise<void>) {
+  if (!(result instanceof Tensor)) {
+    throw invalid(`read() of ${quote(item.name)} must give a tensor, not ${showValue(result)}`);
+  }
+  try {
+    checkAsDeclared(item, result);
+    await use(result);
+  } finally {
+    result.dispose();
   }
 }
 

@@ -1,45 +1,56 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { load } from 'tensorferry';
+import { load, open } from 'tensorferry';
 import { describe, expect, test } from 'vitest';
-import { DEVICES, digests, expectRefusal } from './support.js';
+import { allocated, DEVICES, digests, expectRefusal } from './support.js';
 
 const corpus =
   process.env.TENSORFERRY_CORPUS ??
   fileURLToPath(new URL('../../../../shared/corpus', import.meta.url));
 const listing = join(corpus, 'expected.json');
 
-/** The safetensors files that make up one of the corpus's entries. */
-function filesOf(name: string): string[] {
-  const path = join(corpus, name);
-  if (!name.endsWith('.index.json')) return [path];
-  const shards = Object.values(JSON.parse(readFileSync(path, 'utf8')).weight_map);
-  return [...new Set(shards)].map((shard) => join(dirname(path), shard));
+/** What our refusal must say, given the corpus's reason. */
+function causeOf(reason: string): [code: string, message: RegExp] {
+  const global = reason.match(/not weights: (\S+)/)?.[1];
+  if (global?.startsWith('numpy')) return ['UNSUPPORTED', /numpy/i];
+  if (global) return ['UNSUPPORTED', new RegExp(`${global}.*state.dict`)];
+  if (/LFS/.test(reason)) return ['BAD_FILE', /Git LFS pointer.*git lfs pull/];
+  return ['UNSUPPORTED', new RegExp(reason.replace(/ \(.*/, ''))];
 }
 
 if (existsSync(listing)) {
   const expected = JSON.parse(readFileSync(listing, 'utf8'));
-  const isSafetensors = (name: string) => /\.safetensors(\.index\.json)?$/i.test(name);
+  const names = Object.keys(expected);
+  const readable = names.filter((name) => !expected[name].refuse);
 
   describe.each(DEVICES)('on %s', (device) => {
-    test.each(Object.keys(expected).filter(isSafetensors))('%s has its hashes', async (name) => {
-      const found = {};
-      for (const file of filesOf(name)) {
-        using model = await load(file, { device });
-        Object.assign(found, digests(model.tensors));
-      }
-      expect(found).toEqual(expected[name].tensors);
+    test.each(readable)('%s has its hashes', async (name) => {
+      using model = await load(join(corpus, name), { device });
+      expect(digests(model.tensors)).toEqual(expected[name].tensors);
+      for (const tensor of model.tensors.values()) expect(String(tensor.device)).toBe(device);
+    });
+
+    test.each(readable)('%s has them when read one by one', async (name) => {
+      using file = await open(join(corpus, name));
+      const reads = [...file.entries.keys()].map(async (key) => [
+        key,
+        await file.read(key, { device }),
+      ]);
+      expect(digests(await Promise.all(reads))).toEqual(expected[name].tensors);
+    });
+
+    test.each(names.filter((name) => expected[name].refuse))('%s is refused', async (name) => {
+      const before = allocated();
+      await expectRefusal(load(join(corpus, name), { device }), ...causeOf(expected[name].refuse));
+      expect(allocated()).toEqual(before);
     });
   });
 
-  const others = Object.keys(expected).filter((name) => !isSafetensors(name));
-  test.each(others)('%s is refused for what it is', async (name) => {
-    const causes = { npy: /\.npy file/, npz: /\.npz file/, gguf: /GGUF/ };
-    const [code, cause] = /lfs/i.test(expected[name].refuse ?? '')
-      ? ['BAD_FILE', /git lfs pull/]
-      : ['UNSUPPORTED', causes[name.split('.').at(-1)] ?? /PyTorch/];
-    await expectRefusal(load(join(corpus, name)), code, cause);
+  test.each(readable)('%s has them from its bytes, or its folder', async (name) => {
+    const path = join(corpus, name);
+    using model = await load(name.endsWith('.json') ? dirname(path) : readFileSync(path));
+    expect(digests(model.tensors)).toEqual(expected[name].tensors);
   });
 } else {
   test('the corpus loads', ({ skip }) => skip(`no corpus at ${corpus}; set TENSORFERRY_CORPUS`));

@@ -192,7 +192,7 @@ test.each([
 test("refuses what is no file, and keeps Node's codes", async () => {
   const { folder, path } = scratch();
   await expectRefusal(load(42), 'INVALID_ARGUMENT', /expected a path.*not 42/);
-  await expectRefusal(load(folder), 'UNSUPPORTED', /this is a folder/);
+  await expectRefusal(load(folder), 'INVALID_ARGUMENT', /this folder has no safetensors/);
   await expect(load(path)).rejects.toMatchObject({ code: 'ENOENT' });
   await expect(load(MIXED, { signal: AbortSignal.abort() })).rejects.toMatchObject({
     name: 'AbortError',

@@ -7,10 +7,10 @@ import {
   type Metadata,
   type TensorDescription,
 } from '../format.js';
+import { jsonMembers, parseJson } from '../json-members.js';
 import { badFile, quote, showShape, unsupported } from '../messages.js';
 import type { Source } from '../source.js';
 import { checkDescription, StoredTensor } from '../stored.js';
-import { jsonMembers, parseJson } from './json-members.js';
 import { DTYPE_CODES, LENGTH_BYTES, METADATA_KEY, PAIRED_DTYPE } from './spec.js';
 
 /** Far more than any real entry needs. It bounds what parsing one can allocate. */

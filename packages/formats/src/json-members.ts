@@ -1,23 +1,27 @@
 // `JSON.parse` on a whole header would hide duplicate names, reorder numeric ones, and let 100 MB
 // of brackets exhaust the heap. So an object is first cut into members, each parsed on its own.
-import { badFile, quote } from '../messages.js';
+import { badFile, quote } from './messages.js';
 
 /** More than the largest header has room for as tensors. V8's objects crawl far beyond it. */
 const MAX_MEMBERS = 2 ** 21;
 
-export function parseJson(text: string, subject: string): unknown {
+export function parseJson(text: string, subject: string, cure?: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
-    throw badFile(`${subject} is not valid JSON near ${quote(text)}`);
+    throw badFile(`${subject} is not valid JSON near ${quote(text)}`, cure);
   }
 }
 
 /** Yields each member's name and the unchecked text of its value, in one pass. */
-export function* jsonMembers(text: string, subject: string): Generator<[string, string]> {
+export function* jsonMembers(
+  text: string,
+  subject: string,
+  cure?: string,
+): Generator<[string, string]> {
   const object = text.trim();
   if (!object.startsWith('{') || !object.endsWith('}')) {
-    throw badFile(`${subject} is not a whole JSON object`);
+    throw badFile(`${subject} is not a whole JSON object`, cure);
   }
   const body = object.slice(1, -1).trim();
   if (body === '') return;
@@ -26,11 +30,12 @@ export function* jsonMembers(text: string, subject: string): Generator<[string, 
     const colon = findOutermost(body, ':', start);
     const end = findOutermost(body, ',', colon);
     const key = body.slice(start, colon).trim();
-    const name = key.startsWith('"') ? parseJson(key, subject) : undefined;
-    if (typeof name !== 'string') throw badFile(`${subject} has ${quote(key)} in place of a name`);
-    if (names.has(name)) throw badFile(`${subject} has the name ${quote(name)} twice`);
+    const name = key.startsWith('"') ? parseJson(key, subject, cure) : undefined;
+    if (typeof name !== 'string')
+      throw badFile(`${subject} has ${quote(key)} in place of a name`, cure);
+    if (names.has(name)) throw badFile(`${subject} has the name ${quote(name)} twice`, cure);
     if (names.add(name).size > MAX_MEMBERS) {
-      throw badFile(`${subject} has more than ${MAX_MEMBERS} names`);
+      throw badFile(`${subject} has more than ${MAX_MEMBERS} names`, cure);
     }
     yield [name, body.slice(colon + 1, end).trim()];
     start = end + 1;

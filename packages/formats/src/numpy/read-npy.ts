@@ -1,0 +1,83 @@
+import { type Contents, rowMajorStrides } from '../format.js';
+import { badFile, quote, unsupported } from '../messages.js';
+import type { Source } from '../source.js';
+import { type StoredBytes, StoredTensor } from '../stored.js';
+import { contentsOfTree } from '../stored-tree.js';
+import { parseDescr } from './descr.js';
+import { LENGTH_POSITION, MAGIC } from './spec.js';
+
+/** Nearly every header fits, which saves a second read. */
+const FIRST_READ = 256;
+/** NumPy itself stops at 10,000. */
+const MAX_LENGTH = 2 ** 16;
+
+const MEMBER =
+  /\s*u?(?:'(\w+)'|"(\w+)")\s*:\s*u?('[^']*'|"[^"]*"|True|False|\([^()]*\))\s*(?:,|$)/gy;
+
+export async function readNpy(source: Source): Promise<Contents> {
+  const whole = { source, position: 0, nbytes: source.size };
+  return contentsOfTree(await readArray(whole, (length) => source.read(0, length)));
+}
+
+/** `file` holds a whole .npy, and `readStart` gives its first bytes. */
+export async function readArray(
+  file: StoredBytes,
+  readStart: (length: number) => Promise<Uint8Array>,
+): Promise<StoredTensor> {
+  const first = Buffer.from(await readStart(Math.min(FIRST_READ, file.nbytes)));
+  const [start, end] = locateHeader(first);
+  if (end > file.nbytes) throw cutShort();
+  const header = end <= first.length ? first : Buffer.from(await readStart(end));
+  // Version 3 is UTF-8, but only the field names of structured arrays can show it.
+  const { descr, fortranOrder, shape } = parseHeader(header.toString('latin1', start, end));
+  const { dtype, byteOrder } = parseDescr(descr);
+  const strides = fortranOrder ? rowMajorStrides(shape.toReversed()).reverse() : undefined;
+  const { source, position, nbytes } = file;
+  const storage = { source, position: position + end, nbytes: nbytes - end, byteOrder };
+  return new StoredTensor('the array', storage, { dtype, shape, strides });
+}
+
+const cutShort = () => badFile('the .npy is cut short inside its header');
+
+function locateHeader(first: Buffer): [start: number, end: number] {
+  if (first.toString('latin1', 0, MAGIC.length) !== MAGIC) throw badFile('this is not a .npy');
+  const version = first[MAGIC.length];
+  const width = version === 1 ? 2 : 4;
+  const start = LENGTH_POSITION + width;
+  if (first.length < start) throw cutShort();
+  if (version < 1 || version > 3) {
+    throw unsupported(`this .npy has version ${version}; save it as version 1, 2 or 3`);
+  }
+  const length = first.readUIntLE(LENGTH_POSITION, width);
+  if (length > MAX_LENGTH) {
+    throw badFile(`the header claims ${length} bytes, and the limit is ${MAX_LENGTH}`);
+  }
+  return [start, start + length];
+}
+
+function parseHeader(padded: string) {
+  const text = padded.trim();
+  if (/['"]descr['"]\s*:\s*[[(]/.test(text)) {
+    throw unsupported('this is a structured array; save each field as an array of its own');
+  }
+  const body = text.startsWith('{') && text.endsWith('}') ? text.slice(1, -1).trim() : '';
+  const members = [...body.matchAll(MEMBER)];
+  const fields = new Map(members.map(([, single, double, value]) => [single ?? double, value]));
+  const descr = fields.get('descr')?.match(/^['"](.*)['"]$/)?.[1];
+  const order = fields.get('fortran_order');
+  const shape = parseShape(fields.get('shape') ?? '');
+  const isWhole = members.length === 3 && members.map(([all]) => all).join('') === body;
+  if (!isWhole || descr === undefined || !shape || (order !== 'True' && order !== 'False')) {
+    throw badFile(`the header ${quote(text)} is not a dict of descr, fortran_order and shape`);
+  }
+  return { descr, fortranOrder: order === 'True', shape };
+}
+
+function parseShape(tuple: string): number[] | undefined {
+  if (!tuple.startsWith('(')) return undefined;
+  const sizes = tuple.slice(1, -1).split(',');
+  if (sizes.at(-1)?.trim() === '') sizes.pop();
+  // Python 2 wrote an L after a long.
+  const valid = sizes.every((size) => /^\d+L?$/.test(size.trim()));
+  return valid ? sizes.map((size) => Number.parseInt(size, 10)) : undefined;
+}

@@ -1,0 +1,90 @@
+import type { Tensor } from '@tensorferry/core';
+import { Archive } from './archive.js';
+import { checkOptions, pathOf, showValue } from './arguments.js';
+import {
+  allowedBy,
+  chooseTarget,
+  type Input,
+  maxBytesOf,
+  OPEN_RULES,
+  type OpenOptions,
+} from './choices.js';
+import { Entry, type ReadOptions } from './entry.js';
+import type { Contents, FormatName, Metadata } from './format.js';
+import { attribute, invalid } from './messages.js';
+import { Session } from './session.js';
+import type { StoredBytes } from './stored.js';
+import { treeWith } from './stored-tree.js';
+
+/** Owns the tensors that it reads, and belongs to no `scope`. */
+export interface OpenCheckpoint extends Disposable {
+  /** By flat name, in the file's order. */
+  readonly entries: Map<string, Entry>;
+  readonly metadata: Metadata;
+  /** What `load` gives, with entries in place of tensors. */
+  readonly value: unknown;
+  readonly format: FormatName;
+  /** The most that one read may allocate. */
+  readonly maxBytes: number;
+  /** Reads a tensor, or a slice of it, as a contiguous tensor of its own. */
+  read(name: string, options?: ReadOptions): Promise<Tensor>;
+  /** Closes the files and disposes every tensor that was read. To keep one, `retain()` it first. */
+  dispose(): void;
+}
+
+/** Lists a checkpoint's tensors without reading them. `device` and `dtype` are its reads' defaults. */
+export async function open(pathOrBytes: Input, options: OpenOptions = {}): Promise<OpenCheckpoint> {
+  try {
+    checkOptions(options, OPEN_RULES);
+    return await openFrom(pathOrBytes, { ...options });
+  } catch (error) {
+    throw attribute(error, 'open', pathOf(pathOrBytes));
+  }
+}
+
+async function openFrom(input: unknown, options: OpenOptions): Promise<OpenCheckpoint> {
+  const path = pathOf(input);
+  const archive = new Archive(allowedBy(options));
+  try {
+    const contents = await archive.read(input);
+    const session = new Session(archive, path, maxBytesOf(options, archive.size));
+    const entries = entriesOf(contents, options, session);
+    const dispose = () => session.dispose();
+    return {
+      entries: new Map(entries),
+      metadata: contents.metadata,
+      value: treeWith(contents, entries),
+      format: archive.format,
+      maxBytes: session.maxBytes,
+      async read(name, readOptions) {
+        const entry = entries.get(name);
+        if (entry) return entry.read(readOptions);
+        const problem = `there is no tensor ${showValue(name)}; entries lists the names`;
+        throw attribute(invalid(problem), 'read', path);
+      },
+      dispose,
+      [Symbol.dispose]: dispose,
+    };
+  } catch (error) {
+    await archive.close();
+    throw error;
+  }
+}
+
+/** Equal views of one storage are one entry, so that tied weights can be saved tied. */
+function entriesOf({ tensors }: Contents, options: OpenOptions, session: Session) {
+  const storages = new Map<StoredBytes, number>();
+  const known = new Map<string, Entry>();
+  const entries = new Map<string, Entry>();
+  for (const [name, stored] of tensors) {
+    const { storage, dtype, shape, strides, offset } = stored;
+    const target = chooseTarget(name, stored.description, options);
+    if (!storages.has(storage)) storages.set(storage, storages.size);
+    const view = [storages.get(storage), dtype, shape, strides, offset];
+    const key = [...view, target.dtype, target.device].join(' ');
+    const entry = known.get(key) ?? new Entry(name, stored, target, session);
+    known.set(key, entry);
+    entries.set(name, entry);
+  }
+  return entries;
+}
