@@ -24,8 +24,7 @@ function inRocm(files: readonly string[], { ROCM_PATH }: Environment): string[] 
 const driver: DriverTable = {
   name: 'HIP runtime',
   libraries: (environment) => inRocm(['libamdhip64.so.7', 'libamdhip64.so.6'], environment),
-  // It crashes at exit if the main thread calls it and another thread loaded it.
-  loadsBlocking: true,
+  needsExitGuard: true,
   symbols: DRIVER_SYMBOLS,
   minimumVersion: versionOf(6, 0),
   formatVersion: (version) => `ROCm ${majorOf(version)}.${minorOf(version)}`,

@@ -44,6 +44,14 @@ const programs = {
     programs.start();
     return programs.startInWorker();
   },
+  async startInWorkerAndHere() {
+    await programs.startInWorker();
+    return programs.start();
+  },
+  async startAndExit() {
+    console.log(JSON.stringify(await programs.startInWorkerAndHere()));
+    process.exit();
+  },
 };
 
 console.log(JSON.stringify(await programs[process.argv[2]]()));

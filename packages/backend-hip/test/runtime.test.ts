@@ -24,7 +24,15 @@ test('has every symbol in the table', async ({ skip }) => {
   expect(await ask('missingSymbols', skip)).toEqual(['hipMadeUp']);
 });
 
-const STARTS = ['start', 'startAsync', 'startInWorker', 'startHereAndInWorker'];
+// Whether the runtime survives exit depends on which threads loaded it and called it.
+const STARTS = [
+  'start',
+  'startAsync',
+  'startInWorker',
+  'startHereAndInWorker',
+  'startInWorkerAndHere',
+  'startAndExit',
+];
 
 test.for(STARTS)('gives zero devices and the reason, and exits: %s', async (name, { skip }) => {
   expect(await ask(name, skip)).toEqual({

@@ -2,6 +2,7 @@
 #include <tuple>
 
 #include "compiler.h"
+#include "exit-guard.h"
 #include "session.h"
 
 namespace gpu {
@@ -123,6 +124,7 @@ Napi::Value createSession(const Napi::CallbackInfo& info) {
   Exports exports{session, Napi::Object::New(env), Napi::Object::New(env)};
 
   exports.slow<&Library::open<Driver>>("openDriver");
+  exports.slow<&guardExit>("guardExit");
   exports.slow<&Driver::start>("start");
   exports.slow<&Driver::openContext>("openContext");
   exports.slow<&Context::loadModule>("loadModule");

@@ -33,6 +33,7 @@ class Library {
     Symbol(Library* library, const char* key, Need need = Need::kRequired);
     Symbol(const Symbol&) = delete;
     explicit operator bool() const { return address_ != nullptr; }
+    const void* address() const { return address_; }
 
     void check(Status status, const Context* context = nullptr) const {
       if (status != 0) throw Failure{name_, status, context};

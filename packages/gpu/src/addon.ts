@@ -17,6 +17,7 @@ type Texts = Readonly<Record<string, string>>;
 /** Calls that can take milliseconds or more, and so may also run on another thread. */
 export interface SlowCalls {
   openDriver(path: string, symbols: Texts): DriverHandle;
+  guardExit(driver: DriverHandle): void;
   start(driver: DriverHandle): void;
   /** Replica 0 is the primary context. Each other one is a separate context on the same GPU. */
   openContext(driver: DriverHandle, ordinal: number, replica: number): ContextHandle;

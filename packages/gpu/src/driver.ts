@@ -46,13 +46,12 @@ export class Driver {
   *start(): Steps<readonly Device[]> {
     if (this.#devices) return this.#devices;
     const { driver: table } = this.vendor;
-    const opening = openFirst('openDriver', {
+    const library = yield* openFirst('openDriver', {
       name: `the ${table.name}`,
       paths: this.settings.driverLibraries(),
       symbols: table.symbols,
       cure: this.settings.driverCure(),
     });
-    const library = table.loadsBlocking ? this.session.runNow(opening) : yield* opening;
     this.handle = library.handle;
     const count = yield* this.#countGpus();
     this.#devices ??= this.settings.ordinals(count).map((ordinal, index, ordinals) => {
@@ -66,6 +65,7 @@ export class Driver {
     const { driver: table, statuses } = this.vendor;
     const { now } = this.session;
     try {
+      if (table.needsExitGuard) yield* slow('guardExit', this.handle);
       this.version = now.driverVersion(this.handle);
       if (this.version < table.minimumVersion) {
         const [found, needed] = [this.version, table.minimumVersion].map(table.formatVersion);

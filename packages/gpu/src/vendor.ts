@@ -27,8 +27,8 @@ export interface DriverTable {
   readonly name: string;
   /** Tried in order. */
   libraries(environment: Environment): readonly string[];
-  /** Loads the library on the JavaScript thread, even for an async call. */
-  readonly loadsBlocking?: boolean;
+  /** See Note [Thread state at exit] in native/exit-guard.h. */
+  readonly needsExitGuard?: boolean;
   /** The vendor's symbol for each function in native/driver.h. */
   readonly symbols: Readonly<Record<string, string>>;
   readonly minimumVersion: number;
