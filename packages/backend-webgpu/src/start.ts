@@ -1,3 +1,4 @@
+import { isMainThread } from 'node:worker_threads';
 import { backendError } from './errors.js';
 
 /** Dawn crashes if a `GPU` is collected before its devices and their buffers, so none ever is. */
@@ -22,6 +23,15 @@ export async function requestDevice(gpu?: GPU): Promise<GPUDevice> {
 }
 
 async function loadDawn(): Promise<GPU> {
+  // Any call of Dawn's aborts once its thread may no longer run JavaScript, and a worker gets no
+  // warning of that. A caller who brings their own `GPU` has taken the risk already.
+  if (!isMainThread) {
+    const problem =
+      'Dawn is not started in a worker, since stopping one that uses it aborts the process';
+    throw backendError('DEVICE_UNAVAILABLE', problem, {
+      cure: 'use the main thread or a child process; if the worker always ends by itself, pass webgpuBackend({ gpu })',
+    });
+  }
   const { create } = await import('webgpu').catch((cause: Error) => {
     throw backendError('DEVICE_UNAVAILABLE', `the webgpu package did not load (${cause.message})`, {
       cause,

@@ -1,12 +1,14 @@
 // Whole programs, for what only a process of its own can show.
+import { once } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
-import { Worker } from 'node:worker_threads';
+import { parentPort, Worker } from 'node:worker_threads';
 import { backendReports, deviceAsync, registerBackend, tensor } from 'tensorferry';
 import webgpu, { webgpuBackend } from '../src/index.js';
 
 registerBackend(webgpu);
 
 const upload = (device = 'webgpu') => tensor([1, 2]).toAsync(device);
+const startWorker = (program) => new Worker(new URL(import.meta.url), { argv: [program] });
 
 async function collectGarbage() {
   for (let round = 0; round < 3; round++) await setImmediate().then(() => globalThis.gc());
@@ -38,9 +40,23 @@ const programs = {
     await collectGarbage();
     return tensor([1, 2], { device: 'own' }).toArrayAsync();
   },
-  async inWorker() {
-    const worker = new Worker(new URL(import.meta.url), { argv: ['roundTrip'] });
-    await new Promise((resolve) => worker.on('exit', resolve));
+  async ownGpuInWorker() {
+    await once(startWorker('dropOwnGpu'), 'exit');
+  },
+  async terminateWorker() {
+    const worker = startWorker('readUntilStopped');
+    const [report] = await once(worker, 'message');
+    await worker.terminate();
+    return report;
+  },
+  async readUntilStopped() {
+    try {
+      const x = await upload();
+      parentPort.postMessage('reading');
+      for (;;) await x.toArrayAsync();
+    } catch ({ code, message }) {
+      parentPort.postMessage({ code, message });
+    }
   },
   async noAdapter() {
     const { create } = await import('webgpu');

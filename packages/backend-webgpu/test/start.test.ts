@@ -37,12 +37,19 @@ test('with no adapter there is a cause and a cure', () => {
   });
 });
 
+test('a worker is refused, so that terminating it cannot abort the process', () => {
+  expect(run('terminateWorker')).toEqual({
+    code: 'DEVICE_UNAVAILABLE',
+    message: expect.stringMatching(/not started in a worker.*main thread/s),
+  });
+});
+
 for (const [name, program, printed] of [
   ['after a round trip and a collection', 'roundTrip', [2, 1]],
   ['with work still queued', 'endWithWorkQueued', 'float16'],
   ['by process.exit during a read', 'exitDuringRead', ''],
   ['after the user has dropped their GPU object', 'dropOwnGpu', [1, 2]],
-  ['after a worker has used the device', 'inWorker', [2, 1]],
+  ['after a worker has used a GPU object of its own', 'ownGpuInWorker', [1, 2]],
 ]) {
   adapterTest(`the process ends ${name}`, () => expect(run(program)).toEqual(printed));
 }
