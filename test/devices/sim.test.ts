@@ -4,12 +4,15 @@ import { defineConformanceTests } from '@tensorferry/conformance';
 import { afterEach, describe, expect, test } from 'vitest';
 import { OPTIONS } from './options.js';
 
+// A variant runs only the checks whose copies take another path than they do elsewhere in this
+// folder. Flat copies need neither peer access nor strided copies, and the example plugin already
+// moves large ones with no streams.
 describe.each([
-  { type: 'full' },
-  { type: 'no_peer_access', peerAccess: false },
-  { type: 'no_strided_copies', without: ['planStrided'] },
-  { type: 'minimal', without: SIM_CAPABILITIES },
-])('$type', (options) => {
+  { type: 'full', checks: /./ },
+  { type: 'no_peer_access', peerAccess: false, checks: /^(layouts: .*second|guards)/ },
+  { type: 'no_strided_copies', without: ['planStrided'], checks: /^(?!basics|streams|routes)/ },
+  { type: 'minimal', without: SIM_CAPABILITIES, checks: /(?<!65 MiB)$|within a device/ },
+])('$type', ({ checks, ...options }) => {
   const sim = simBackend({ ...options, seed: OPTIONS.seed });
   let known = 0;
   afterEach(() => {
@@ -17,5 +20,6 @@ describe.each([
     known += hazards.length;
     expect(hazards).toEqual([]);
   });
-  defineConformanceTests(test, sim, OPTIONS);
+  const chosen = (name, ...rest) => checks.test(name) && test(name, ...rest);
+  defineConformanceTests(chosen, sim, OPTIONS);
 });
