@@ -7,6 +7,8 @@ const read = (path) => readFileSync(new URL(`../${path}`, import.meta.url), 'utf
 const VENDOR = /cuda|webgpu|(?<![a-z])hip/i;
 /** Within a camel-case name, where the pattern above would take it for the end of a word. */
 const INNER_HIP = /Hip|HIP/;
+/** A comment may give an example, and `torch.cuda` is a name in PyTorch's file format. */
+const NOT_CODE = /^\s*(\/\/|\/?\*).*|'torch\.cuda'/g;
 
 test.each(['core', 'formats'])('%s names no GPU vendor', (name) => {
   const folder = `packages/${name}/src`;
@@ -16,7 +18,7 @@ test.each(['core', 'formats'])('%s names no GPU vendor', (name) => {
     .flatMap((file) =>
       read(`${folder}/${file}`)
         .split('\n')
-        .map((line) => `${file}: ${line}`),
+        .map((line) => `${file}: ${line.replace(NOT_CODE, '')}`),
     );
   expect(lines.length).toBeGreaterThan(100);
   expect(lines.filter((line) => VENDOR.test(line) || INNER_HIP.test(line))).toEqual([]);
