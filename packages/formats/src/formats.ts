@@ -5,6 +5,7 @@ import type { FormatName, Reader, Writer } from './format.js';
 import { badFile, invalid, quote, unsupported } from './messages.js';
 import { MEMBER_SUFFIX } from './numpy/spec.js';
 import { layOutNpy, layOutNpz } from './numpy/write.js';
+import { layOutPyTorch } from './pytorch/write.js';
 import { layOutSafetensors } from './safetensors/write.js';
 import { INDEX_SUFFIX } from './shards/index-file.js';
 import type { Source } from './source.js';
@@ -16,7 +17,7 @@ interface Format {
   /** Matches the file's first bytes, read as Latin-1. */
   readonly signature: { test(start: string): boolean };
   readonly extensions: readonly string[];
-  readonly importReader?: () => Promise<Reader>;
+  readonly importReader: () => Promise<Reader>;
   readonly writer?: Writer;
 }
 
@@ -56,8 +57,11 @@ const FORMATS: readonly Format[] = [
   {
     name: 'pytorch',
     title: 'a zip or pickle, such as a PyTorch checkpoint',
-    signature: /^(PK|\x80)\p{Cc}/u,
+    // Pickle's protocol 1 has no signature, and starts with PyTorch's magic number in decimal.
+    signature: /^(PK|\x80)\p{Cc}|^L119547037146038801333356L/u,
     extensions: ['.pt', '.pth', '.bin', '.ckpt'],
+    importReader: async () => (await import('./pytorch/read.js')).readPyTorch,
+    writer: layOutPyTorch,
   },
 ];
 
@@ -70,6 +74,11 @@ const LOOKALIKES: readonly (readonly [RegExp, () => Error])[] = [
   ],
   [/^\s*<(!doctype|html|\?xml)/i, () => badFile('this is a web page, left by a failed download')],
   [/^(\xff\xfe|\xfe\xff)/, () => badFile('this is UTF-16 text', 'save an index as UTF-8')],
+  [
+    /^.{257}ustar/s,
+    () =>
+      unsupported('this is a tar archive; unpack it, or if it is from PyTorch 0.1, save it again'),
+  ],
   [/^.{1,8}$/s, () => badFile('the file is cut short before its header')],
 ];
 
@@ -109,7 +118,6 @@ export function readerOf(name: FormatName, allowed: readonly FormatName[]): Prom
   if (!allowed.includes(name)) {
     throw unsupported(`this is ${title}, but the format option omits '${name}'`);
   }
-  if (!importReader) throw unsupported(`this is ${title}, which cannot be read`);
   return importReader();
 }
 

@@ -1,13 +1,10 @@
 import { pipeline } from 'node:stream/promises';
 import { crc32, createInflateRaw } from 'node:zlib';
-import type { ByteReader } from '@tensorferry/core';
+import { readExactly, readerOfChunks } from '../chunks.js';
 import { badFile, quote } from '../messages.js';
 import type { Source } from '../source.js';
+import type { StoredBytes, StreamReader } from '../stored.js';
 import type { ZipMember } from './read.js';
-
-export interface Inflater extends ByteReader {
-  close(): Promise<void>;
-}
 
 const CHUNK_BYTES = 2 ** 18;
 
@@ -19,33 +16,24 @@ export async function readMember(
 ): Promise<Uint8Array> {
   const wanted = Math.min(length, member.size);
   if (!member.deflated) return source.read(member.position, wanted);
-  const bytes = new Uint8Array(wanted);
   const inflater = inflateMember(source, member);
   try {
-    for (let done = 0; done < wanted; ) done += await inflater.read(bytes.subarray(done));
-    return bytes;
+    return await readExactly(inflater, wanted);
   } finally {
     await inflater.close();
   }
 }
 
-/** Streams a deflated member. It gives exactly `member.size` bytes with the right CRC, or throws. */
-export function inflateMember(source: Source, member: ZipMember): Inflater {
-  const chunks = checkedChunks(source, member);
-  let rest: Uint8Array = new Uint8Array();
-  return {
-    async read(into) {
-      if (rest.length === 0) rest = (await chunks.next()).value ?? rest;
-      const count = Math.min(into.length, rest.length);
-      into.set(rest.subarray(0, count));
-      rest = rest.subarray(count);
-      return count;
-    },
-    async close() {
-      await chunks.return();
-    },
-  };
+/** A member's data, where `load` can find it. */
+export function storageOf(source: Source, member: ZipMember): StoredBytes {
+  const { position, size } = member;
+  if (!member.deflated) return { source, position, nbytes: size };
+  return { source: { size, open: () => inflateMember(source, member) }, position: 0, nbytes: size };
 }
+
+/** Streams a deflated member. It gives exactly `member.size` bytes with the right CRC, or throws. */
+export const inflateMember = (source: Source, member: ZipMember): StreamReader =>
+  readerOfChunks(checkedChunks(source, member));
 
 async function* checkedChunks(source: Source, member: ZipMember): AsyncGenerator<Uint8Array, void> {
   const damaged = (how: string) => badFile(`zip member ${quote(member.name)} ${how}`);

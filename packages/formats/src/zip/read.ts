@@ -1,5 +1,7 @@
 import yauzl from 'yauzl';
+import { MAX_HEADER_BYTES } from '../format.js';
 import { badFile, quote, unsupported } from '../messages.js';
+import { visitScattered } from '../scattered.js';
 import type { Source } from '../source.js';
 import { DEFLATED, LOCAL_HEADER_BYTES, LOCAL_SIGNATURE, STORED } from './spec.js';
 
@@ -17,13 +19,9 @@ export interface ZipMember {
 /** A member whose `position` is still that of its local header. */
 type Listed = { -readonly [Key in keyof ZipMember]: ZipMember[Key] };
 
-const MAX_DIRECTORY_BYTES = 100_000_000;
 /** Deflate cannot do better, so a member that claims more is lying. */
 const MAX_DEFLATE_RATIO = 1032;
 const WINDOW_BYTES = 2 ** 18;
-/** Reading through a gap this short costs less than another call. */
-const BRIDGED_BYTES = 2 ** 14;
-const CONCURRENT_READS = 16;
 
 /** The members by name, in the directory's order. They lie within the file and do not overlap. */
 export async function readZip(source: Source): Promise<Map<string, ZipMember>> {
@@ -89,8 +87,8 @@ class WindowedReader extends yauzl.RandomAccessReader {
     const left = this.#source.size - position;
     if (length > left) throw badFile("the zip's directory runs past the end of the file");
     this.#served += length;
-    if (this.#served > MAX_DIRECTORY_BYTES) {
-      throw unsupported(`the zip's directory is over the limit of ${MAX_DIRECTORY_BYTES} bytes`);
+    if (this.#served > MAX_HEADER_BYTES) {
+      throw unsupported(`the zip's directory is over the limit of ${MAX_HEADER_BYTES} bytes`);
     }
     if (position < this.#start || position + length > this.#start + this.#window.length) {
       this.#window = await this.#source.read(position, Math.min(WINDOW_BYTES, left));
@@ -116,37 +114,15 @@ function describe(entry: yauzl.Entry): Listed {
 }
 
 /** Only a local header knows its own length: PyTorch pads it to align the data. */
-async function skipLocalHeaders(source: Source, inOrder: readonly Listed[]): Promise<void> {
-  const runs = groupNeighbours(inOrder);
-  const skip = async (run: readonly Listed[]) => {
-    const start = run[0].position;
-    const length = run[run.length - 1].position + LOCAL_HEADER_BYTES - start;
-    const bytes = await source.read(start, length);
-    const view = new DataView(bytes.buffer, bytes.byteOffset, length);
-    for (const member of run) {
-      const at = member.position - start;
-      if (view.getUint32(at, true) !== LOCAL_SIGNATURE) {
-        throw badFile(`zip member ${quote(member.name)} is not where the directory says`);
-      }
-      const end = at + LOCAL_HEADER_BYTES;
-      member.position = start + end + view.getUint16(end - 4, true) + view.getUint16(end - 2, true);
+function skipLocalHeaders(source: Source, inOrder: readonly Listed[]): Promise<void> {
+  const positions = inOrder.map(({ position }) => position);
+  return visitScattered(source, positions, LOCAL_HEADER_BYTES, (header, index) => {
+    const member = inOrder[index];
+    if (header.getUint32(0, true) !== LOCAL_SIGNATURE) {
+      throw badFile(`zip member ${quote(member.name)} is not where the directory says`);
     }
-  };
-  for (let first = 0; first < runs.length; first += CONCURRENT_READS) {
-    await Promise.all(runs.slice(first, first + CONCURRENT_READS).map(skip));
-  }
-}
-
-function groupNeighbours(inOrder: readonly Listed[]): Listed[][] {
-  const runs: Listed[][] = [];
-  for (const [index, member] of inOrder.entries()) {
-    const run = runs.at(-1);
-    const joins =
-      run &&
-      member.position - inOrder[index - 1].position <= BRIDGED_BYTES &&
-      member.position - run[0].position <= WINDOW_BYTES;
-    if (joins) run.push(member);
-    else runs.push([member]);
-  }
-  return runs;
+    const nameBytes = header.getUint16(LOCAL_HEADER_BYTES - 4, true);
+    const extraBytes = header.getUint16(LOCAL_HEADER_BYTES - 2, true);
+    member.position += LOCAL_HEADER_BYTES + nameBytes + extraBytes;
+  });
 }

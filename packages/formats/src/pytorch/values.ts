@@ -1,0 +1,117 @@
+// Turns what the unpickler made into the tree that users get.
+import { type DType, dtypeWidth } from '@tensorferry/core';
+import type { Contents } from '../format.js';
+import { badFile, quote, unsupported } from '../messages.js';
+import { type StoredBytes, StoredTensor } from '../stored.js';
+import { contentsOfTree } from '../stored-tree.js';
+import { MAX_DEPTH } from '../tree.js';
+import { notWeights } from './globals.js';
+import { NumpyArray, NumpyType } from './numpy-objects.js';
+import {
+  Collection,
+  Global,
+  instanceOf,
+  malformed,
+  Namespace,
+  type Signs,
+  StorageId,
+  TorchTensor,
+} from './objects.js';
+import { withSigns } from './signs.js';
+import type { Pickle } from './unpickler.js';
+
+/** Finds a storage in the file. One key gives one object. */
+export type FindStorage = (key: string) => StoredBytes;
+
+const MAX_KEY_PARTS = 64;
+
+export function contentsOf({ root, storages }: Pickle, find: FindStorage): Contents {
+  const contents = contentsOfTree(new Converter(find).convert(root, 0));
+  if (storages.length === 0 && contents.tensors.size > 0) {
+    throw notWeights('pickled NumPy arrays (numpy.core.multiarray._reconstruct) and no tensor');
+  }
+  return contents;
+}
+
+export const bytesIn = ({ count, dtype }: StorageId) => count * dtypeWidth(dtype);
+
+class Converter {
+  readonly #find: FindStorage;
+  /** What the pickle shares stays shared, so that the work is linear in its size. */
+  readonly #converted = new Map<object, unknown>();
+  readonly #signed = new Map<string, StoredBytes>();
+
+  constructor(find: FindStorage) {
+    this.#find = find;
+  }
+
+  convert(value: unknown, depth: number): unknown {
+    if (typeof value !== 'object' || value === null) return value;
+    if (depth > MAX_DEPTH) {
+      throw badFile(`the tree holds itself, or is nested more than ${MAX_DEPTH} deep`);
+    }
+    if (!this.#converted.has(value)) this.#converted.set(value, this.#object(value, depth));
+    return this.#converted.get(value);
+  }
+
+  #object(value: object, depth: number): unknown {
+    if (value instanceof TorchTensor) return this.#tensor(value);
+    if (value instanceof Collection) return this.#collection(value, depth);
+    if (value instanceof Namespace) return this.convert(value.attributes, depth + 1);
+    if (value instanceof StorageId) return this.#tensor(wholeOf(value));
+    if (value instanceof NumpyArray) return instanceOf(StoredTensor, value.tensor, 'an array');
+    if (value instanceof NumpyType) return value.parse().dtype;
+    if (value instanceof Global) return value.name;
+    // Copied, since they may be the caller's own bytes.
+    return new Uint8Array(instanceOf(Uint8Array, value, 'a value'));
+  }
+
+  #collection({ kind, items }: Collection, depth: number): unknown {
+    const values = items.map((item) => this.convert(item, depth + 1));
+    if (kind === 'list') return values;
+    if (kind === 'tuple') return Object.freeze(values);
+    if (kind === 'set') return new Set(values);
+    const pairs = Array.from({ length: values.length / 2 }, (_, at): [unknown, unknown] => [
+      checkKey(values[2 * at]),
+      values[2 * at + 1],
+    ]);
+    return pairs.every(([key]) => typeof key === 'string')
+      ? Object.fromEntries(pairs)
+      : new Map(pairs);
+  }
+
+  #tensor({ storage: id, view, signs }: TorchTensor): StoredTensor {
+    const subject = `a tensor in storage ${quote(id.key)}`;
+    const storage = this.#find(id.key);
+    if (bytesIn(id) > storage.nbytes) {
+      const sizes = `${storage.nbytes} of its ${bytesIn(id)} bytes`;
+      throw badFile(`storage ${quote(id.key)} is cut short: it has ${sizes}`);
+    }
+    const { start, count } = id.window;
+    const bytes = signs ? this.#signedStorage(id.key, view.dtype, signs) : storage;
+    const tensor = new StoredTensor(subject, bytes, { ...view, offset: view.offset + start });
+    if (tensor.end * dtypeWidth(view.dtype) > (start + count) * dtypeWidth(id.dtype)) {
+      throw malformed(`${subject} reaches past its ${count} elements`);
+    }
+    return tensor;
+  }
+
+  /** Views with the same flags stay tied to each other. */
+  #signedStorage(key: string, dtype: DType, signs: Signs): StoredBytes {
+    const variant = `${dtype} ${signs.conj} ${signs.neg} ${key}`;
+    const storage = this.#signed.get(variant) ?? withSigns(this.#find(key), dtype, signs);
+    this.#signed.set(variant, storage);
+    return storage;
+  }
+}
+
+const wholeOf = (id: StorageId) =>
+  new TorchTensor(id, { dtype: id.dtype, shape: [id.window.count], strides: [1], offset: 0 });
+
+/** Nothing walks keys, so they must hold no tensor, and no more than can be seen at a glance. */
+function checkKey(key: unknown): unknown {
+  const isPlain = (part: unknown) => !(part instanceof Object) || part instanceof Uint8Array;
+  if (isPlain(key)) return key;
+  if (Array.isArray(key) && key.length <= MAX_KEY_PARTS && key.every(isPlain)) return key;
+  throw unsupported('a dict has a tensor or a nested value as a key; save it with plain keys');
+}
