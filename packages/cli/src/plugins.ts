@@ -59,7 +59,7 @@ function findModule(name: string): string | undefined {
 function register(exports: unknown): string {
   const fields = Object(exports);
   if (!('default' in fields) && fields[Symbol.toStringTag] === 'Module') {
-    throw new Error('it has no default export');
+    throw new Error('it has no default export; name the module whose default export is the plugin');
   }
   // A CommonJS module may be the plugin itself.
   const plugin: Backend = 'default' in fields ? fields.default : exports;

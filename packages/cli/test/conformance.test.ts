@@ -1,8 +1,10 @@
 import 'tensorferry';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, afterEach, describe, expect, test, vi } from 'vitest';
+import { bundle } from '../../../scripts/bundle.mjs';
 import { tensorferry } from './terminal.js';
 
 const EXAMPLE = new URL('../../../examples/plugin/index.js', import.meta.url);
@@ -50,6 +52,20 @@ describe('tensorferry conformance', () => {
       /^FAIL {2}fill: .*\n +Broken contract: CopyEngine.fill .*\n.*\n.*bool, shape/,
     );
     expect(out).toContain('0 passed, 1 failed, 3 skipped');
+  });
+
+  test('a backend that hangs fails, and does not keep the command from ending', async () => {
+    const { path } = pluginModule(
+      'plugin.prepare = () => new Promise(() => setInterval(() => {}, 1000));',
+    );
+    await bundle({ input: 'packages/cli/src/bin.ts', dir: join(folder, 'dist') });
+    symlinkSync(new URL('../package.json', import.meta.url), join(folder, 'package.json'));
+    symlinkSync(new URL('../../backend-cpu/build', import.meta.url), join(folder, 'build'));
+    const args = [join(folder, 'dist/bin.js'), 'conformance', path, '--timeout', '50'];
+    expect(spawnSync(process.execPath, args, { encoding: 'utf8', timeout: 30_000 })).toMatchObject({
+      status: 1,
+      stdout: expect.stringMatching(/had not settled after 50 ms.* 0 passed, 1 failed/s),
+    });
   });
 
   test('absent hardware exits 3', async () => {
