@@ -3,6 +3,7 @@ import { backendReports, FerryError } from '@tensorferry/core';
 import { Command, CommanderError } from 'commander';
 import { type ConformanceFlags, testBackend } from './conformance.js';
 import { describeMachine } from './doctor.js';
+import { addFileCommands } from './file-commands.js';
 import { registerFromEnvironment } from './plugins.js';
 
 export interface Terminal {
@@ -27,7 +28,7 @@ export async function run(args: readonly string[], terminal: Terminal): Promise<
     return exitCode;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : MISUSE;
-    if (!(error instanceof FerryError)) throw error;
+    if (!(error instanceof FerryError || isSystemError(error))) throw error;
     err(`error: ${error.message}\n`);
     return error.code === 'INVALID_ARGUMENT' ? MISUSE : FAILURE;
   }
@@ -43,6 +44,8 @@ function createProgram({ out, err }: Terminal, exitWith: (code: number) => void)
     .showHelpAfterError('Run `tensorferry --help` for the commands and options.')
     .hook('preAction', registerFromEnvironment)
     .exitOverride();
+
+  addFileCommands(program, { out, err });
 
   program
     .command('doctor')
@@ -79,6 +82,10 @@ function createProgram({ out, err }: Terminal, exitWith: (code: number) => void)
 
   return program;
 }
+
+/** Such as a missing file or a full disk. */
+const isSystemError = (error: unknown): error is NodeJS.ErrnoException =>
+  error instanceof Error && 'code' in error && /^E[A-Z]+$/.test(String(error.code));
 
 /** Arguments and drivers' messages are echoed, so control characters become escapes, as in JSON. */
 function printable(text: string): string {

@@ -142,6 +142,7 @@ export class Entry implements LazyTensor {
     if (tensor.numel === 0) return;
     const entry = this.#fileEntry(tensor, view);
     await readFrom(this.#stored.storage.source, (from) => readInto([entry], from, options));
+    options.signal?.throwIfAborted();
   }
 
   #fileEntry(tensor: Tensor, { strides, offset }: View) {

@@ -15,7 +15,7 @@ import {
   OPEN_RULES,
   type OpenOptions,
 } from './choices.js';
-import type { Contents, Metadata } from './format.js';
+import type { Contents, Metadata, TensorDescription } from './format.js';
 import { attribute } from './messages.js';
 import { readTensors } from './read-tensors.js';
 import { treeWith } from './stored-tree.js';
@@ -26,6 +26,8 @@ export interface LoadOptions extends OpenOptions, TransferOptions {}
 export interface Checkpoint extends Disposable {
   /** By flat name, in the file's order. */
   readonly tensors: Map<string, Tensor>;
+  /** Each tensor as the file describes it, which names a GGUF tensor's quantization. */
+  readonly descriptions: Map<string, TensorDescription>;
   readonly metadata: Metadata;
   /** A PyTorch checkpoint's whole tree, a .npy's tensor, or else a record of the tensors by name. */
   readonly value: unknown;
@@ -72,6 +74,12 @@ async function loadContents(
     for (const owner of owners) owner.dispose();
   };
   const tensors = new Map(requests.map(({ name }, index) => [name, owners[index]]));
-  const value = treeWith(contents, tensors);
-  return { tensors, metadata: contents.metadata, value, dispose, [Symbol.dispose]: dispose };
+  return {
+    tensors,
+    descriptions: new Map(requests.map(({ name, stored }) => [name, stored.description])),
+    metadata: contents.metadata,
+    value: treeWith(contents, tensors),
+    dispose,
+    [Symbol.dispose]: dispose,
+  };
 }

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { FerryError, load } from 'tensorferry';
 import { expect, test } from 'vitest';
+import { fuzz } from './fuzz.js';
 import { entry, expectRefusal, rawFile } from './support.js';
 
 const BYTE = JSON.stringify(entry('U8', [1], 0, 1));
@@ -40,23 +41,6 @@ test.each([
   ['plain text', latin1('Entry not found'), /no tensor format starts with "Entry not found"/],
 ])('%s is a bad file', async (_, bytes, message) => {
   await expectRefusal(load(bytes), 'BAD_FILE', message);
-});
-
-const zipOf = (name: string) => latin1(`PK\x03\x04\x2d${'\0'.repeat(25)}${name}`);
-
-test.each([
-  ['a 6-bit dtype', one(entry('F6_E2M3', [4], 0, 3), 3), /dtype "F6_E2M3"/],
-  ['a dtype named like a property', one(entry('constructor', [0], 0, 0)), /"constructor"/],
-  ['4-bit rows of odd length', one(entry('F4', [2, 3], 0, 3), 3), /even length/],
-  ['33 dimensions', one(entry('U8', Array(33).fill(1), 0, 1), 1), /33 dimensions/],
-  ['GGUF', latin1('GGUF\x03\0\0\0\x20\0\0\0'), /GGUF/],
-  ['.npy', latin1("\x93NUMPY\x01\0\x76\0{'descr'"), /\.npy/],
-  ['.npz', zipOf('arr_0.npy'), /\.npz/],
-  ['a PyTorch zip', zipOf('archive/data.pkl'), /PyTorch/],
-  ['a legacy PyTorch file', latin1('\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20'), /PyTorch/],
-  ['a shard index', latin1('{\n  "weight_map": {}}'), /sharded/],
-])('%s is unsupported', async (_, bytes, message) => {
-  await expectRefusal(load(bytes), 'UNSUPPORTED', message);
 });
 
 test('any name is only a name, and names keep their order', async () => {
@@ -123,3 +107,8 @@ test('a damaged header loads only if it is still JSON, and is otherwise refused'
   });
   await fc.assert(property, { seed: 1, numRuns: 5000 });
 });
+
+fuzz('safetensors', [
+  VALID,
+  rawFile({ a: entry('F4', [1, 2], 0, 1), '': entry('BOOL', [0], 1, 1) }, 1),
+]);

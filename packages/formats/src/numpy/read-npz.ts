@@ -2,7 +2,7 @@ import type { Contents } from '../format.js';
 import { quote, within } from '../messages.js';
 import type { Source } from '../source.js';
 import type { StoredTensor } from '../stored.js';
-import { inflateMember, readMember } from '../zip/member.js';
+import { readMember, storageOf } from '../zip/member.js';
 import { readZip } from '../zip/read.js';
 import { readArray } from './read-npy.js';
 import { MEMBER_SUFFIX } from './spec.js';
@@ -11,10 +11,7 @@ export async function readNpz(source: Source): Promise<Contents> {
   const tensors = new Map<string, StoredTensor>();
   for (const [name, member] of await readZip(source)) {
     if (!name.endsWith(MEMBER_SUFFIX)) continue;
-    const { size, position } = member;
-    const file = member.deflated
-      ? { source: { size, open: () => inflateMember(source, member) }, position: 0, nbytes: size }
-      : { source, position, nbytes: size };
+    const file = storageOf(source, member);
     const array = await readArray(file, (length) => readMember(source, member, length)).catch(
       (error) => Promise.reject(within(`member ${quote(name)}`, error)),
     );
