@@ -33,3 +33,9 @@ export function checkSignal(operation: string, signal: AbortSignal | undefined):
 export function checkFunction(operation: string, value: unknown): void {
   if (typeof value !== 'function') throw invalid(operation, `${show(value)} is not a function`);
 }
+
+export function listOf<T extends object>(operation: string, items: Iterable<T>): T[] {
+  const list = typeof items?.[Symbol.iterator] === 'function' ? [...items] : undefined;
+  if (list?.every((item) => typeof item === 'object' && item !== null)) return list;
+  throw invalid(operation, `expected a list of objects, not ${show(items)}`);
+}

@@ -1,4 +1,13 @@
-import { empty, emptyAll, emptyCache, memoryStats, setMemoryLimit, tensor } from 'tensorferry';
+import { setImmediate } from 'node:timers/promises';
+import {
+  deviceAsync,
+  empty,
+  emptyAll,
+  emptyCache,
+  memoryStats,
+  setMemoryLimit,
+  tensor,
+} from 'tensorferry';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { BlockCache } from '../src/memory/block-cache.js';
 import { addSim, MiB, range, refuses, rejects, seeded } from './support.js';
@@ -64,6 +73,14 @@ describe('a device’s cache', () => {
     expect(memoryStats(at(0)).peak).toBeLessThanOrEqual(100 * MiB);
   });
 
+  test('has room for an async allocation that a blocking call takes over', async () => {
+    const source = bytes(60 * MiB, 'cpu');
+    const moving = source.toAsync(await deviceAsync(addSim({ memory: 100 * MiB }).at(0)));
+    await setImmediate();
+    source.fill(0).dispose();
+    expect((await moving).nbytes).toBe(60 * MiB);
+  });
+
   test('serves a batch from few segments, or not at all', async () => {
     const { sim, at } = addSim({ memory: 300 * MiB });
     const specs = (count) =>
@@ -90,6 +107,14 @@ describe('the host’s cache', () => {
     expect(memoryStats('cpu').cached).toBeLessThanOrEqual(100 * MiB);
     expect(memoryStats('cpu').cached).toBeGreaterThanOrEqual(40 * MiB);
     refuses(() => bytes(401 * MiB, 'cpu'), 'OUT_OF_MEMORY');
+  });
+
+  test('gives up idle staging buffers rather than fail', () => {
+    emptyCache();
+    setMemoryLimit('cpu', 100 * MiB);
+    tensor([1], { device: addSim().at(0) });
+    using made = bytes(60 * MiB, 'cpu');
+    expect(made.nbytes).toBe(60 * MiB);
   });
 
   test('shrinks when idle', async () => {

@@ -72,6 +72,7 @@ describe.each([
 test('after a sticky fault each call on the device asks for a restart, and the others work', async () => {
   const { sim, at } = addSim();
   const lost = fromBuffer(large).to(at(1));
+  lost.select(0, 0).to(at(0)).dispose();
   const reading = [lost.toBytesAsync(), lost.toAsync(at(0)), lost.fillAsync(0)];
   sim.inject({ call: 'read', fatal: true });
   reading.push(lost.toBytesAsync());
@@ -94,7 +95,10 @@ test('after a sticky fault each call on the device asks for a restart, and the o
   lost.dispose();
   emptyCache();
   expect(tensor([1, 2]).to('int8').toArray()).toEqual([1, 2]);
-  expect(tensor([1, 2]).to(at(0)).toArray()).toEqual([1, 2]);
+  withStream(createStream(at(0)), () => {
+    expect(tensor([1, 2]).to(at(0)).toArray()).toEqual([1, 2]);
+    expect(empty([1], { pinned: true }).pinned).toBe(true);
+  });
 });
 
 describe('a write that stops half way', () => {

@@ -103,7 +103,7 @@ describe.each([
       { tensor: small, position: turned.nbytes },
     ];
     const pieces = [];
-    const sink = { write: async (bytes) => void pieces.push(Buffer.from(bytes)) };
+    const sink = { write: async (bytes) => void pieces.push(bytes) };
     const writing = [fileWith(''), sink].map((to) => writeFrom(entries, to, { crc32: true }));
     await small.fillAsync(0);
     for (const sums of await Promise.all(writing))

@@ -76,6 +76,27 @@ test('growth needs no spare room, and a refused one changes nothing', () => {
   expect([made.numel, memoryStats(device).allocated]).toEqual([11 * MiB, 11 * MiB]);
 });
 
+test('an async resize that fails is undone, and what counted on it is refused', async () => {
+  const { sim, at } = addSim({ without: ['copy', 'planStrided'] });
+  const made = tensor([1, 2], { device: at(0) });
+  sim.inject({ call: 'read' });
+  const calls = [made.resizeAsync([MiB]), made.fillAsync(3), made.slice(0, 0, 2).toArrayAsync()];
+  const outcomes = await Promise.allSettled(calls);
+  expect(outcomes.map(({ reason, value }) => reason?.code ?? value)).toEqual([
+    'DEVICE_FAULT',
+    'OUT_OF_BOUNDS',
+    [1, 2],
+  ]);
+  expect([made.toArray(), made.storage.nbytes, sim.hazards()]).toEqual([[1, 2], 8, []]);
+});
+
+test('appends stay amortised near the limit', () => {
+  const { sim, at } = addSim({ memory: 100 * MiB });
+  const made = empty([42 * MiB], { dtype: 'uint8', device: at(0) });
+  for (const step of range(50)) made.resize([42 * MiB + 1024 * (step + 1)]);
+  expect(sim.stats().callsByName.copy).toBe(1);
+});
+
 test('pinned memory stays pinned, and borrowed memory does not grow', () => {
   expect(empty([1], { pinned: true }).resize([MiB]).pinned).toBe(true);
   const borrower = fromBuffer(new Float32Array(4));

@@ -16,7 +16,7 @@ import {
   zeros,
 } from 'tensorferry';
 import { afterEach, describe, expect, test } from 'vitest';
-import { addSim, MiB, range, refuses } from './support.js';
+import { addSim, MiB, range, refuses, rejects } from './support.js';
 
 const { sim, at, type } = addSim();
 const queuedOn = (index) => sim.stats().devices[index].queued;
@@ -57,6 +57,13 @@ describe('ordering', () => {
     const { record = 0, wait = 0 } = sim.stats().callsByName;
     for (const value of range(10)) b.copyFrom(a.fill(value));
     expect({ record: 0, wait: 0, ...sim.stats().callsByName }).toMatchObject({ record, wait });
+  });
+
+  test('an async call resolves when its work is done, and a blocking one when it is queued', async () => {
+    const made = zeros([8], { device: at(0) });
+    expect(queuedOn(0)).toBeGreaterThan(0);
+    await made.fillAsync(1);
+    expect(queuedOn(0)).toBe(0);
   });
 
   test('the destination’s stream covers a copy from another device', () => {
@@ -137,6 +144,16 @@ describe('events and synchronize', () => {
     await uploading;
   });
 
+  test('a timing event says nothing of an ordinary one recorded after it', () => {
+    const stream = createStream(at(0));
+    for (let round = 0; round < 20; round++) {
+      const timer = createEvent({ timing: true }).record(stream);
+      createEvent().record(stream);
+      timer.synchronize();
+    }
+    expect(sim.hazards()).toEqual([]);
+  });
+
   test.each(['cpu', at(0)])('timing events measure the work between them on %s', async (name) => {
     const stream = createStream(name);
     const [start, end] = range(2).map(() => createEvent({ timing: true }));
@@ -167,6 +184,55 @@ describe('lending', () => {
     expect((await Promise.all(calls)).slice(1)).toEqual(['done', 3]);
     await expect(made.withData('read', () => made.view([2]))).rejects.toThrow(/exactly 1/);
     expect(made.item()).toBe(3);
+  });
+
+  test('borrowers wait for each other only where their bytes overlap', async () => {
+    const shared = new SharedArrayBuffer(8 * MiB);
+    const halves = [0, 4 * MiB].map((at) => fromBuffer(new Uint8Array(shared, at, 4 * MiB)));
+    await halves[0].withData('write', () => halves[1].fillAsync(2));
+    const filling = halves[0].fillAsync(1);
+    expect(
+      fromBuffer(structuredClone(shared))
+        .narrow(0, 4 * MiB - 1, 2)
+        .toArray(),
+    ).toEqual([1, 2]);
+    await filling;
+  });
+
+  test('a call that would wait for the loan it is made in is refused', async () => {
+    const [lent, other] = [tensor([1]), tensor([2])];
+    await rejects(
+      lent.withData('read', () => lent.itemAsync()),
+      'INVALID_ARGUMENT',
+      /after that call/,
+    );
+    const indirect = lent.withData('write', () => other.itemAsync());
+    const copying = other.copyFromAsync(lent);
+    await rejects(indirect, 'INVALID_ARGUMENT');
+    expect((await copying).item()).toBe(1);
+  });
+
+  test('an event behind a loan holds back no other work, and an abort does not wait for it', async () => {
+    const lent = tensor([1]);
+    const controller = new AbortController();
+    const aborted = () => expect(calls[2]).rejects.toBe(controller.signal.reason);
+    const calls = [
+      lent.withData('write', aborted),
+      lent.toAsync(at(0)),
+      lent.fillAsync(5, { signal: controller.signal }),
+    ];
+    const event = createEvent().record(currentStream(at(0)));
+    expect([zeros([1], { device: at(0) }).item(), event.query()]).toEqual([0, false]);
+    controller.abort();
+    await event.synchronizeAsync();
+    expect([(await calls[1]).item(), await lent.itemAsync()]).toEqual([1, 1]);
+  });
+
+  test('data() finishes earlier reads, since its array may be written', async () => {
+    const made = zeros([8 * MiB], { dtype: 'uint8' });
+    const moving = made.toAsync(at(0));
+    made.data().fill(1);
+    expect((await moving).select(0, -1).item()).toBe(0);
   });
 
   test('work queued on a lent segment is ordered like a copy', () => {

@@ -50,6 +50,14 @@ describe('values', () => {
     expect([made.item(), await made.itemAsync()]).toEqual([1, 1]);
   });
 
+  test('many values go in and come out', async () => {
+    const rows = range(3).map((row) => range(40_000).map((column) => row + column));
+
+    const reading = tensor(rows).toArrayAsync();
+
+    expect(JSON.stringify(await reading)).toBe(JSON.stringify(rows));
+  });
+
   test('dtypes that are never cast still move and bitcast', () => {
     const packed = tensor(Uint8Array.of(1, 2)).bitcast('float4_e2m1fn_x2');
     expect([...packed.flip(0).clone().toBytes()]).toEqual([2, 1]);
@@ -135,6 +143,7 @@ describe('bad input', () => {
     [() => tensor([[1], [2, 3]]), 'SHAPE_MISMATCH', /equally long/],
     [() => tensor([1, 2, 3], { shape: [2, 2] }), 'SHAPE_MISMATCH', /exactly 3/],
     [() => tensor([1n << 64n]), 'INVALID_ARGUMENT', /neither int64 nor uint64/],
+    [() => tensor(Array(1e6).fill(Array(1e6).fill(0))), 'OUT_OF_MEMORY', /no room/],
     [() => tensor([null]), 'INVALID_ARGUMENT', /null is not a number/],
   ])('%# is refused, and nothing is lost', (call, code, message) => {
     refuses(call, code, message);

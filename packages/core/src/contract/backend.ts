@@ -32,7 +32,7 @@ export interface Allocator<Segment = unknown> {
   allocateAsync?(device: number, nbytes: number): Promise<Segment>;
   /** No queued work uses the segment any more. */
   free(device: number, segment: Segment): void;
-  /** For devices that report failures late. Core never reuses a spoiled segment. */
+  /** For devices that report failures late. Core splits no segment, and reuses no spoiled one. */
   isSpoiled?(device: number, segment: Segment): boolean;
   memoryInfo?(device: number): MemoryInfo;
   /** Asked once for each device. */

@@ -39,7 +39,7 @@ export interface Host {
   /** A flat copy. `streaming` says that no CPU reads `dst` soon, so it should bypass the caches. */
   copyBytes(dst: number, src: number, nbytes: number, streaming: boolean): HostJob;
   /**
-   * Reads the whole range, never on the calling thread. An early end of the file fails with
+   * Reads the whole range, on the calling thread only if that waits. An early end of the file fails with
    * `BAD_FILE`; other failures have Node's codes, such as `EIO`.
    */
   readFile(fd: number, position: number, dst: number, nbytes: number): Pending;
@@ -65,7 +65,7 @@ export interface HostMemory {
   view(address: number, nbytes: number): Uint8Array;
   /**
    * A buffer for users. The watcher reports `watch` once nothing holds its backing store, and the
-   * segment outlives this worker until then. Throws `UNSUPPORTED` past Node's largest buffer.
+   * segment outlives this worker until then.
    */
   expose(segment: HostSegment, offset: number, nbytes: number): ExposedBuffer;
 }

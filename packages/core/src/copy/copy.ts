@@ -1,9 +1,15 @@
 // The one copy path, from one region to another.
 import { Memory } from '../memory/memory.js';
-import { begin, type Call, claimOf, completion } from '../order/call.js';
+import {
+  blockingCall,
+  type Call,
+  claimOf,
+  completion,
+  runAsync,
+  runBlocking,
+} from '../order/call.js';
 import { nothingIsQueued } from '../order/operation.js';
-import type { Steps, Task } from '../order/task.js';
-import { type Context, currentContext } from '../runtime/context.js';
+import type { Steps } from '../order/task.js';
 
 import { Cut, likeSource } from './packing.js';
 import type { Plan } from './plan.js';
@@ -24,25 +30,32 @@ import { copyDirectly, transfer } from './transfer.js';
 export function copy(operation: string, dst: Region, src: Region): void {
   const plan = planCopy(operation, dst, src);
   if (!plan) return;
-  const context = currentContext();
+  const call = blockingCall(operation);
   // Most small copies need none of the machinery, which would cost more than they do.
   if (nothingIsQueued() && !dst.memory.damage && !src.memory.damage) {
-    const leg = legOf(dst, src, plan, context);
+    const leg = legOf(call, dst, src, plan);
     if (!mayOverlap(dst, src, plan) && isDirect(leg)) {
       copyDirectly(leg)?.wait();
       return;
     }
   }
-  enqueueCopy({ operation, context, blocking: true }, dst, src, plan).wait();
+  runBlocking(
+    call,
+    claimOf(call.context, [dst.memory], [src.memory]),
+    copySteps(call, dst, src, plan),
+  );
 }
 
 export async function copyAsync(call: Call, dst: Region, src: Region): Promise<void> {
   const plan = planCopy(call.operation, dst, src);
-  if (plan) await completion(enqueueCopy(call, dst, src, plan), call.context, dst.memory.device);
+  if (!plan) return;
+  await runAsync(
+    call,
+    claimOf(call.context, [dst.memory], [src.memory]),
+    copySteps(call, dst, src, plan),
+  );
+  await completion(call, dst.memory.device);
 }
-
-const enqueueCopy = (call: Call, dst: Region, src: Region, plan: Plan): Task =>
-  begin(call, claimOf(call.context, [dst.memory], [src.memory]), copySteps(call, dst, src, plan));
 
 /** For an operation whose turn has come on both regions. */
 export function* copySteps(call: Call, dst: Region, src: Region, plan: Plan): Steps {
@@ -50,7 +63,7 @@ export function* copySteps(call: Call, dst: Region, src: Region, plan: Plan): St
   yield src.memory.device.driver?.prepare();
   yield dst.memory.device.driver?.prepare();
   call.signal?.throwIfAborted();
-  const leg = legOf(dst, src, plan, call.context);
+  const leg = legOf(call, dst, src, plan);
   if (!mayOverlap(dst, src, plan)) return yield* write(call, dst, leg);
 
   const [{ pack, unpack, nbytes }] = new Cut(plan, likeSource(plan), Infinity).boxes;
@@ -82,8 +95,8 @@ function* write(call: Call, dst: Region, leg: Leg): Steps {
   markWritten(dst);
 }
 
-export const legOf = (dst: Region, src: Region, plan: Plan, context: Context): Leg => ({
-  dst: dstEnd(dst, plan, context),
-  src: srcEnd(src, plan, context),
+export const legOf = (call: Call, dst: Region, src: Region, plan: Plan): Leg => ({
+  dst: dstEnd(call, dst, plan),
+  src: srcEnd(call, src, plan),
   plan,
 });

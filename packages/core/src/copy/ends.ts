@@ -51,7 +51,7 @@ export class FileEnd {
   }
 
   receive(wire: HostSpan, offset: number): Wait {
-    return this.medium.move(this.#position + offset, wire);
+    return this.send(wire, offset);
   }
 }
 
@@ -129,7 +129,8 @@ export class DeviceEnd {
 
   // Note [Two-way barrier]
   // The copy runs on the source's stream, which first waits for the work pending on the destination's
-  // memory. The destination's stream then waits for the copy, so that its own end covers it.
+  // memory. The destination's stream then waits for the copy, so that its own end covers it,
+  // and stands for it from then on: the destination's later work never depends on another device.
   copyFrom(src: DeviceEnd, plan: Plan): void {
     const engine = src.driver.backend.copyEngine;
     const copyBytes = this.#byteCopy(src, plan);
@@ -140,7 +141,9 @@ export class DeviceEnd {
       if (copyBytes) copyBytes.call(engine, to, from, plan.count * plan.dstWidth, stream);
       else kernel?.(to, from, stream);
     });
-    if (this.lane !== src.lane) this.lane.follow(src.lane, src.lane.submitted);
+    if (this.lane === src.lane) return;
+    this.lane.follow(src.lane, src.lane.submitted);
+    this.memory.timeline?.record(this.lane, true);
   }
 
   #byteCopy(src: DeviceEnd, plan: Plan): CopyEngine['copy'] {

@@ -1,11 +1,11 @@
 // The two calls through which file formats reach the copy path.
 import { isUint8Array } from 'node:util/types';
-import { checkCount, checkFunction, checkOptions } from '../checks.js';
+import { checkCount, checkFunction, checkOptions, listOf } from '../checks.js';
 import { arrayElementWidth, checkDType, type DType, dtypeWidth } from '../dtype.js';
 import { asBackendError, FerryError, fromBackend, invalid } from '../errors.js';
 import { checkStrided, rowMajorStrides } from '../layout/layout.js';
-import { asyncCall, type Call, claimOf } from '../order/call.js';
-import { type Claim, enqueue } from '../order/operation.js';
+import { asyncCall, type Call, claimOf, runAsync } from '../order/call.js';
+import type { Claim } from '../order/operation.js';
 import { breathe, type Steps } from '../order/task.js';
 import { META } from '../runtime/device.js';
 import { borrow } from '../tensor/borrow.js';
@@ -80,9 +80,7 @@ export async function readInto(
   const parts = partsOf(call, entries, false).filter(({ tensor }) => tensor.memory.device !== META);
   const bytes = isUint8Array(source) ? borrow(call.operation, source) : undefined;
   if (bytes) checkWithin(parts, bytes.nbytes);
-  const medium = bytes
-    ? memoryReader(bytes.memory.address)
-    : readerOf(source as number | ByteReader);
+  const medium = bytes ? memoryReader(bytes.address) : readerOf(source as number | ByteReader);
 
   const legFor = ({ tensor, file, position, bigEndian }: Part): Leg | undefined => {
     const plan = planLayouts(call.operation, tensor, file);
@@ -90,13 +88,12 @@ export async function readInto(
     const origin = position + plan.srcShift;
     const unit = bigEndian ? arrayElementWidth(file.dtype) : 1;
     const reader = unit === 1 ? medium : swapping(medium, unit as 2 | 4 | 8);
-    const src =
-      bytes && unit === 1 ? new HostEnd(bytes.memory, origin) : new FileEnd(reader, origin);
-    return { dst: dstEnd(tensor, plan, call.context), src, plan };
+    const src = bytes && unit === 1 ? new HostEnd(bytes, origin) : new FileEnd(reader, origin);
+    return { dst: dstEnd(call, tensor, plan), src, plan };
   };
   const writes = parts.map(({ tensor }) => tensor.memory);
-  const claim = claimOf(call.context, writes, bytes ? [bytes.memory] : []);
-  await run(claim, options, (progress) => moveParts(call, parts, legFor, progress, 'read'));
+  const claim = claimOf(call.context, writes, bytes ? [bytes] : []);
+  await run(call, claim, options, (progress) => moveParts(call, parts, legFor, progress, 'read'));
 }
 
 /** Writes tensors as they are at the call, whatever is done to them while it runs. */
@@ -119,11 +116,11 @@ export async function writeFrom(
     if (!plan) return undefined;
     const sum = sums.get(part);
     const dst = new FileEnd(sum ? checksumming(medium, sum) : medium, position + plan.dstShift);
-    return { dst, src: srcEnd(tensor, plan, call.context), plan };
+    return { dst, src: srcEnd(call, tensor, plan), plan };
   };
   const reads = parts.map(({ tensor }) => tensor.memory);
   const claim = claimOf(call.context, [], reads);
-  await run(claim, options, (progress) => moveParts(call, parts, legFor, progress, 'write'));
+  await run(call, claim, options, (progress) => moveParts(call, parts, legFor, progress, 'write'));
   return Array.from(sums.values(), ({ value }) => value);
 }
 
@@ -144,7 +141,7 @@ function callOf(operation: string, options: FileOptions, more: string[]): Call {
 }
 
 const partsOf = (call: Call, entries: Iterable<FileEntry>, needsData: boolean): Part[] =>
-  Array.from(entries, (entry) => {
+  listOf(call.operation, entries).map((entry) => {
     const operation = entry.name ?? call.operation;
     const tensor = checkTensor(operation, entry.tensor).region(operation);
     if (needsData) checkHasData(operation, tensor.memory);
@@ -173,9 +170,14 @@ function checkWithin(parts: readonly Part[], nbytes: number): void {
   }
 }
 
-async function run(claim: Claim, options: FileOptions, steps: (progress: Progress) => Steps) {
+async function run(
+  call: Call,
+  claim: Claim,
+  options: FileOptions,
+  steps: (progress: Progress) => Steps,
+) {
   const progress = new Progress(options.onProgress);
-  await enqueue(claim, steps(progress)).promise();
+  await runAsync(call, claim, steps(progress));
   progress.rethrow();
 }
 

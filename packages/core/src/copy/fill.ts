@@ -1,8 +1,8 @@
 import { type DType, dtypeWidth } from '../dtype.js';
 import { Layout } from '../layout/layout.js';
 import { BorrowedMemory } from '../memory/memory.js';
-import { begin, type Call, claimOf } from '../order/call.js';
-import type { Steps, Task } from '../order/task.js';
+import { type Call, claimOf, completion, runAsync, runBlocking } from '../order/call.js';
+import type { Steps } from '../order/task.js';
 import { copySteps } from './copy.js';
 import { DeviceEnd } from './ends.js';
 import { dstEnd, markWritten, planCopy, type Region } from './region.js';
@@ -16,20 +16,25 @@ export interface Pattern extends Region {
 
 export function zeroPattern(dtype: DType): Pattern {
   const bytes = new Uint8Array(new ArrayBuffer(dtypeWidth(dtype)));
-  return { memory: new BorrowedMemory(bytes.buffer, 0), layout: SCALAR, dtype, bytes };
+  return { memory: new BorrowedMemory(bytes.buffer), layout: SCALAR, dtype, bytes };
 }
 
-export function enqueueFill(call: Call, dst: Region, pattern: Pattern): Task {
-  // A refusal must come now, and not when the operation's turn comes.
-  planCopy(call.operation, dst, pattern);
-  return begin(call, claimOf(call.context, [dst.memory], []), fillSteps(call, dst, pattern));
+export function fill(call: Call, dst: Region, pattern: Pattern): void {
+  if (!planCopy(call.operation, dst, pattern)) return;
+  runBlocking(call, claimOf(call.context, [dst.memory], []), fillSteps(call, dst, pattern));
+}
+
+export async function fillAsync(call: Call, dst: Region, pattern: Pattern): Promise<void> {
+  if (!planCopy(call.operation, dst, pattern)) return;
+  await runAsync(call, claimOf(call.context, [dst.memory], []), fillSteps(call, dst, pattern));
+  await completion(call, dst.memory.device);
 }
 
 /** A broadcast copy, unless the device can fill the run itself. */
 export function* fillSteps(call: Call, dst: Region, pattern: Pattern): Steps {
   const plan = planCopy(call.operation, dst, pattern);
   if (!plan) return;
-  const end = dstEnd(dst, plan, call.context);
+  const end = dstEnd(call, dst, plan);
   if (end instanceof DeviceEnd && plan.dstIsRun && end.driver.backend.copyEngine.fill) {
     yield end.driver.prepare();
     call.signal?.throwIfAborted();

@@ -7,12 +7,12 @@ import { host } from '../runtime/container.js';
 
 /** A sequential source, such as a pipe or an inflater. */
 export interface ByteReader {
-  /** Fills some of `into`, which it must not keep, and resolves to how much: 0 at the end. */
+  /** Fills some of `into`, and resolves to how much: 0 at the end. */
   read(into: Uint8Array): Promise<number>;
 }
 
 export interface ByteWriter {
-  /** Resolves once it has no more need of `bytes`. */
+  /** The next piece comes once this resolves. The bytes are the writer's to keep. */
   write(bytes: Uint8Array): Promise<void>;
 }
 
@@ -40,36 +40,44 @@ export const memoryReader = (start: number): Medium => ({
     host().copyBytes(address, start + position, nbytes, false),
 });
 
-/** Runs `step` for one piece after another. Once one has failed, so do the rest. */
+/**
+ * Runs `step` for one piece after another. Once one has failed, so do the rest. A stream is given
+ * arrays of its own and never the wire, which it could keep past the transfer.
+ */
 function inSequence(step: (position: number, wire: HostSpan) => Promise<void>): Medium {
   let last = Promise.resolve();
   const move = (position: number, wire: HostSpan) => {
     last = last.then(() => step(position, wire));
     return new PromiseOnly('a stream', last);
   };
-  return { move, sequential: true, promiseOnly: true };
+  return { move, sequential: true, promiseOnly: true, onThisThread: true };
 }
 
-const SKIP_BYTES = 2 ** 16;
+const READ_BYTES = 2 ** 20;
 
 /** Positions count from where the stream is now. Bytes between entries are skipped. */
 export function streamReader(reader: ByteReader): Medium {
+  const buffer = new Uint8Array(READ_BYTES);
   let reached = 0;
-  const fill = async (bytes: Uint8Array) => {
-    for (let filled = 0; filled < bytes.length; ) {
-      const count = await reader.read(bytes.subarray(filled));
-      if (!(count > 0)) {
-        const problem = `the data ends after ${reached} bytes, inside a tensor`;
-        throw new FerryError('BAD_FILE', `readInto: ${problem}; it may be cut short`);
-      }
-      filled += count;
-      reached += count;
+  const readUpTo = async (end: number) => {
+    const into = buffer.subarray(0, Math.min(end - reached, READ_BYTES));
+    const count = await reader.read(into);
+    if (!(count > 0)) {
+      const problem = `the data ends after ${reached} bytes, inside a tensor`;
+      throw new FerryError('BAD_FILE', `readInto: ${problem}; it may be cut short`);
     }
+    const bytes = into.subarray(0, count);
+    reached += bytes.length;
+    return bytes;
   };
   return inSequence(async (position, wire) => {
     if (position < reached) throw outOfOrder('readInto', position, reached);
-    while (reached < position) await fill(new Uint8Array(Math.min(position - reached, SKIP_BYTES)));
-    await fill(wire.bytes());
+    while (reached < position) await readUpTo(position);
+    const target = wire.bytes();
+    while (reached < position + wire.nbytes) {
+      const offset = reached - position;
+      target.set(await readUpTo(position + wire.nbytes), offset);
+    }
   });
 }
 
@@ -77,7 +85,7 @@ export function streamWriter(writer: ByteWriter): Medium {
   let reached = 0;
   return inSequence(async (position, wire) => {
     if (position !== reached) throw outOfOrder('writeFrom', position, reached);
-    await writer.write(wire.bytes());
+    await writer.write(Buffer.copyBytesFrom(wire.bytes()));
     reached += wire.nbytes;
   });
 }

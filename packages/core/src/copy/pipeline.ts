@@ -15,6 +15,8 @@ export interface Chunk {
 
 /** How many chunks are being sent besides the oldest. The rest of the ring is being received. */
 const SEND_AHEAD = 3;
+/** Reading a file is slower than the link, and goes best in large pieces, so more must be under way. */
+const READ_AHEAD = 5;
 
 class Flight implements Tenant {
   /** Ends once the chunk has its slot and its sending has begun. */
@@ -78,7 +80,11 @@ class Flight implements Tenant {
 }
 
 /** However it ends, no chunk still uses the ends' host memory or files by then. */
-export function* runPipeline(chunks: Iterable<Chunk>, checkAbort: () => void): Steps {
+export function* runPipeline(
+  chunks: Iterable<Chunk>,
+  fromFile: boolean,
+  checkAbort: () => void,
+): Steps {
   const flights: Flight[] = [];
   let handedOver = 0;
   function* advance(sending: number, inAll: number): Steps {
@@ -92,7 +98,7 @@ export function* runPipeline(chunks: Iterable<Chunk>, checkAbort: () => void): S
       const flight = new Flight(chunk, flights.at(-1));
       flights.push(flight);
       yield flight.launched;
-      yield* advance(SEND_AHEAD, SLOTS - 1);
+      yield* advance(fromFile ? READ_AHEAD : SEND_AHEAD, SLOTS - 1);
       yield breathe(index++);
     }
     yield* advance(0, 0);

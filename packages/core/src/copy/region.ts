@@ -1,10 +1,11 @@
 import { checkCast, type DType, dtypeWidth } from '../dtype.js';
 import { FerryError, invalid } from '../errors.js';
-import type { Layout } from '../layout/layout.js';
+import { checkBounds, type Layout } from '../layout/layout.js';
 import { overlapsItself } from '../layout/self-overlap.js';
 import { broadcastStrides } from '../layout/views.js';
 import { Damage } from '../memory/damage.js';
 import type { Memory } from '../memory/memory.js';
+import type { Call } from '../order/call.js';
 import { type Context, laneOf } from '../runtime/context.js';
 import { CPU, META } from '../runtime/device.js';
 import { DeviceEnd, HostEnd } from './ends.js';
@@ -67,11 +68,24 @@ export const endAt = (memory: Memory, offset: number, context: Context): HostEnd
     ? new HostEnd(memory, offset)
     : new DeviceEnd(memory, offset, laneOf(context, memory.device));
 
-export const dstEnd = ({ memory, layout }: Region, plan: Plan, context: Context) =>
-  endAt(memory, layout.offset * plan.dstWidth + plan.dstShift, context);
+export function dstEnd(call: Call, dst: Region, plan: Plan): HostEnd | DeviceEnd {
+  checkStillFits(call, dst, plan.dstWidth);
+  return endAt(dst.memory, dst.layout.offset * plan.dstWidth + plan.dstShift, call.context);
+}
 
-export const srcEnd = ({ memory, layout }: Region, plan: Plan, context: Context) =>
-  endAt(memory, layout.offset * plan.srcWidth + plan.srcShift, context);
+export function srcEnd(call: Call, src: Region, plan: Plan): HostEnd | DeviceEnd {
+  checkStillFits(call, src, plan.srcWidth);
+  return endAt(src.memory, src.layout.offset * plan.srcWidth + plan.srcShift, call.context);
+}
+
+/** When the turn comes: the region may have counted on an async resize that then failed. */
+export function checkStillFits(
+  { operation }: Call,
+  { memory, layout }: Region,
+  width: number,
+): void {
+  checkBounds(operation, layout, width, memory.nbytes);
+}
 
 /** Judged by the spans alone. On the host, two borrowers of one buffer share addresses. */
 export function mayOverlap(dst: Region, src: Region, { dstWidth, srcWidth }: Plan): boolean {

@@ -22,6 +22,9 @@ const rings = new Map<object, Ring>();
 /** Pinning a ring is slow, so transfers that start together wait for the first one's. */
 const opening = new Map<object, Pending>();
 
+const IDLE_MS = 10_000;
+let idleTimer: NodeJS.Timeout | undefined;
+
 /** Staging buffers in host memory. Slots go round in the order they were asked for. */
 export class Ring {
   readonly #slots: readonly Slot[];
@@ -58,11 +61,14 @@ export class Ring {
   }
 
   static *#create(operation: string, pool: Pool, key: object): Steps {
+    pool.account.releaseStaging = releaseIdleRings;
     rings.set(key, new Ring(yield* Memory.obtain(operation, CPU, SLOTS * SLOT_BYTES, pool)));
   }
 
   close(): void {
-    this.#users--;
+    if (--this.#users > 0) return;
+    idleTimer ??= setTimeout(releaseIdleRings, IDLE_MS).unref();
+    idleTimer.refresh();
   }
 
   /** Takes the next slot at once; its memory is the tenant's when the steps end. */
@@ -86,6 +92,6 @@ export function releaseRing(key: object): void {
   if (rings.get(key)?.releaseIfIdle()) rings.delete(key);
 }
 
-export function releaseIdleRings(): void {
+function releaseIdleRings(): void {
   for (const key of rings.keys()) releaseRing(key);
 }

@@ -6,7 +6,8 @@ import { pinnedPool } from '../memory/pinned.js';
 import type { Pool } from '../memory/pool.js';
 import { hostSpan } from '../memory/segments.js';
 import type { Call } from '../order/call.js';
-import { breathe, cannotBlock, type Steps, type Wait } from '../order/task.js';
+import { cannotBlock } from '../order/cannot-block.js';
+import { breathe, type Steps, type Wait } from '../order/task.js';
 import { CPU, type Device } from '../runtime/device.js';
 import { DeviceEnd, type End, FileEnd, HostEnd, readBackFrom } from './ends.js';
 import type { Piece } from './packing.js';
@@ -90,7 +91,11 @@ class Transfer {
     for (let start = 0; start < this.#legs.length; ) {
       let index = start;
       while (index < this.#legs.length && this.#routes[index].kind !== 'windows') index++;
-      yield* runPipeline(this.#chunks(start, index), checkAbort);
+      yield* runPipeline(
+        this.#chunks(start, index),
+        this.#legs[start].src instanceof FileEnd,
+        checkAbort,
+      );
       start = index + 1;
       const leg = this.#legs[index];
       if (!leg) return;
@@ -174,14 +179,14 @@ class Transfer {
 
   /** A chunk that needs no slot. */
   #oneCall(index: number, elements: number, step: 'send' | 'receive', call: () => Wait): Chunk {
+    const write = () => {
+      this.#hooks.onWrite?.(index);
+      return call();
+    };
     return {
       ring: undefined,
-      send: () => undefined,
-      receive: () => undefined,
-      [step]: () => {
-        this.#hooks.onWrite?.(index);
-        return call();
-      },
+      send: () => (step === 'send' ? write() : undefined),
+      receive: () => (step === 'receive' ? write() : undefined),
       detached: false,
       onDone: () => this.#hooks.onProgress?.(index, elements),
     };

@@ -8,6 +8,8 @@ export class Block {
   size: number;
   readonly timeline = new Timeline();
   free = false;
+  /** Outside the cache: its memory, and each loan of it. */
+  users = 0;
   /** For a whole free segment: when it became so, on the trimmer's clock. */
   unusedSince = 0;
   before: Block | undefined = undefined;

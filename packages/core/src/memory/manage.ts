@@ -1,6 +1,6 @@
 // What users can see and change of the caches.
 import { checkCount } from '../checks.js';
-import { releaseIdleRings } from '../copy/ring.js';
+
 import { host } from '../runtime/container.js';
 import { CPU, type DeviceLike } from '../runtime/device.js';
 import { resolveDevice } from '../runtime/devices.js';
@@ -38,7 +38,7 @@ export function emptyCache(like?: DeviceLike): void {
       ? [CPU, ...platforms().flatMap((platform) => (platform.started ? platform.devices : []))]
       : [resolveDevice('emptyCache', like)];
   sweep();
-  if (targets.includes(CPU)) releaseIdleRings();
+
   for (const device of targets) {
     if (device === CPU || device.driver) device.pool.account.releaseUnused();
   }

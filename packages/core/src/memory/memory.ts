@@ -8,33 +8,40 @@ import { host } from '../runtime/container.js';
 import { CPU, type Device, META } from '../runtime/device.js';
 import type { Block } from './block-cache.js';
 import type { Damage } from './damage.js';
-import type { Pool } from './pool.js';
+import type { Pool, Wishes } from './pool.js';
 import { whenCollected } from './reclaim.js';
 import { forgetOrigin } from './snapshot.js';
 
 /** The memory behind each buffer that `data()` gave out, in case it is borrowed back. */
 const exposed = new WeakMap<ArrayBufferLike, Memory>();
 
-/** One allocation. It stays put while a storage or an operation holds it. */
+/**
+ * A storage's bytes, which live while it or an operation holds them. A resize moves them when its
+ * turn comes, so an operation asks where they are only when its own does.
+ */
 export class Memory implements Resource {
   readonly device: Device;
   readonly pool: Pool | undefined;
   /** Undefined when there are no bytes, on `meta`, and for borrowed memory. */
-  readonly block: Block | undefined;
+  block: Block | undefined = undefined;
+  /** As of the resizes that have run. A storage's own count includes those that are queued. */
+  nbytes: number;
   /** On the host, the address of the first byte. */
   address = 0;
-  identity: object = this;
+  identity: unknown = this;
+  low = 0;
+  high = Number.MAX_SAFE_INTEGER;
   damage: Damage | undefined = undefined;
   #holds = 1;
-  /** Users of the bytes that do not count as allocated: `data()` arrays and staging. */
-  #loans = 0;
 
   /** The caller has the first hold. */
-  constructor(device: Device, pool?: Pool, block?: Block) {
+  constructor(device: Device, nbytes: number, pool?: Pool, block?: Block) {
     this.device = device;
+    this.nbytes = nbytes;
     this.pool = pool;
-    this.block = block;
     if (!pool || !block) return;
+    this.block = block;
+    block.users = 1;
     if (device === CPU) this.address = (block.segment as HostSegment).address + block.offset;
     const { account } = pool;
     account.allocated += block.size;
@@ -42,10 +49,15 @@ export class Memory implements Resource {
   }
 
   static allocate(operation: string, device: Device, nbytes: number, from?: Pool): Memory {
-    if (device === META) return new Memory(device);
+    if (device === META) return new Memory(device, nbytes);
     device.driver?.checkHealth(operation);
     const pool = from ?? device.pool;
-    return new Memory(device, pool, nbytes > 0 ? pool.allocate(operation, nbytes) : undefined);
+    return new Memory(
+      device,
+      nbytes,
+      pool,
+      nbytes > 0 ? pool.allocate(operation, nbytes) : undefined,
+    );
   }
 
   /** `allocate`, with any cache miss off the event loop. */
@@ -54,12 +66,16 @@ export class Memory implements Resource {
     device: Device,
     nbytes: number,
     from?: Pool,
-    batch?: number,
+    wishes?: Wishes,
   ): Steps<Memory> {
     if (device === META || nbytes === 0) return Memory.allocate(operation, device, nbytes, from);
     device.driver?.checkHealth(operation);
     const pool = from ?? device.pool;
-    return new Memory(device, pool, yield* pool.obtain(operation, nbytes, batch));
+    return new Memory(device, nbytes, pool, yield* pool.obtain(operation, nbytes, wishes));
+  }
+
+  get capacity(): number {
+    return this.block?.size ?? this.nbytes;
   }
 
   get timeline(): Timeline | undefined {
@@ -85,17 +101,27 @@ export class Memory implements Resource {
   }
 
   release(): void {
-    if (--this.#holds > 0 || !this.pool || !this.block) return;
-    this.pool.account.allocated -= this.block.size;
+    if (--this.#holds > 0) return;
     forgetOrigin(this);
-    if (this.#loans === 0) this.pool.free(this.block);
+    const { pool, block } = this;
+    if (!pool || !block) return;
+    pool.account.allocated -= block.size;
+    if (--block.users === 0) pool.free(block);
   }
 
-  /** Keeps the block out of the cache past the last hold. Returns the way to end that. */
+  /** Trades blocks with other memory of the same pool. */
+  swapWith(other: Memory): void {
+    [this.block, other.block] = [other.block, this.block];
+    [this.address, other.address] = [other.address, this.address];
+  }
+
+  /** Keeps the present block out of the cache, though not as allocated. Returns the way to end that. */
   lend(): () => void {
-    this.#loans++;
+    const { pool } = this;
+    const block = this.block as Block;
+    block.users++;
     return () => {
-      if (--this.#loans === 0 && this.#holds === 0) this.pool?.free(this.block as Block);
+      if (--block.users === 0) pool?.free(block);
     };
   }
 
@@ -123,13 +149,16 @@ export class BorrowedMemory extends Memory {
   #operations = 0;
   #letGo: (() => void) | undefined;
 
-  constructor(buffer: ArrayBufferLike, byteOffset: number) {
-    super(CPU);
+  constructor(buffer: ArrayBufferLike, byteOffset = 0, nbytes = buffer.byteLength) {
+    super(CPU, nbytes);
     this.#buffer = buffer;
     this.#byteOffset = byteOffset;
     this.#byteLength = buffer.byteLength;
-    this.address = host().memory.addressOf(buffer) + byteOffset;
-    this.identity = exposed.get(buffer) ?? buffer;
+    const base = host().memory.addressOf(buffer);
+    this.address = this.low = base + byteOffset;
+    this.high = this.low + Math.max(nbytes, 1);
+    // By address, since two buffer objects can stand for the same memory.
+    this.identity = exposed.get(buffer) ?? base;
   }
 
   override check(operation: string): void {

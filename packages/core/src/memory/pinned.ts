@@ -3,15 +3,18 @@ import type { Driver } from '../runtime/driver.js';
 import { Pool } from './pool.js';
 import { pinnedSegments } from './segments.js';
 
-const pools = new Map<Backend, Pool>();
+const pools = new Map<Backend, { pool: Pool; drivers: Set<Driver> }>();
 
 /** Host memory that is pinned for all of a backend's devices, if it can pin. */
 export function pinnedPool(driver: Driver | undefined): Pool | undefined {
   if (!driver?.backend.allocator.pin) return undefined;
-  let pool = pools.get(driver.backend);
-  if (!pool) {
-    pool = new Pool(pinnedSegments(driver));
-    pools.set(driver.backend, pool);
+  const { backend } = driver;
+  let entry = pools.get(backend);
+  if (!entry) {
+    const drivers = new Set<Driver>();
+    entry = { pool: new Pool(pinnedSegments(backend, drivers)), drivers };
+    pools.set(backend, entry);
   }
-  return pool;
+  entry.drivers.add(driver);
+  return entry.pool;
 }

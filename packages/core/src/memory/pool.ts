@@ -16,10 +16,14 @@ const COLLECTION_FLOOR = 1024 * MiB;
 
 export const roundUp = (nbytes: number, unit: number): number => Math.ceil(nbytes / unit) * unit;
 
-/**
- * The caching allocator, for every kind of memory. Where a method takes `batch`, that is the bytes
- * that the caller is about to ask for in all, this request included.
- */
+export interface Wishes {
+  /** The bytes that the caller is about to ask for in all, this request included. */
+  readonly batch?: number;
+  /** Extra bytes that are worth having, as far as there is room. */
+  readonly spare?: number;
+}
+
+/** The caching allocator, for every kind of memory. */
 export class Pool {
   readonly account: Account;
   readonly source: SegmentSource;
@@ -47,7 +51,20 @@ export class Pool {
   }
 
   /** `allocate`, with the backend's slow calls off the event loop. */
-  *obtain(operation: string, nbytes: number, batch = nbytes): Steps<Block> {
+  *obtain(
+    operation: string,
+    nbytes: number,
+    { batch = nbytes, spare = 0 }: Wishes = {},
+  ): Steps<Block> {
+    for (let extra = spare; extra >= GRANULE && extra >= nbytes / 256; extra /= 2) {
+      const roomy = roundUp(nbytes + extra, GRANULE);
+      if (roomy > this.source.maxSegmentBytes) continue;
+      const block =
+        this.#take(roomy, roomy) ??
+        (yield* this.#growGently(roomy, roomy)) ??
+        (yield* this.#scrape(roomy));
+      if (block) return block;
+    }
     const size = roundUp(nbytes, GRANULE);
     return this.#take(size, batch) ?? (yield* this.#grow(operation, size, batch));
   }
@@ -60,6 +77,7 @@ export class Pool {
 
   free(block: Block): void {
     const { account } = this;
+    block.timeline.forgetLost();
     const merged = block.cache.put(block);
     if (account.lowWater > 0) account.lowWater = Math.min(account.lowWater, account.inUse);
     if (merged.isWholeSegment) this.#trimmer?.trim(merged);
@@ -93,8 +111,7 @@ export class Pool {
     const largest = this.source.splittable ? 4 * Math.max(batch, MEDIUM_SEGMENT) : 2 * size;
     if (block.isWholeSegment && block.size > largest) return undefined;
     if (this.source.isSpoiled?.(block.segment)) {
-      // While others use a part of it, it can only be passed over.
-      if (block.isWholeSegment) this.releaseSegment(block);
+      this.releaseSegment(block);
       return undefined;
     }
     cache.take(block, size);
@@ -116,8 +133,7 @@ export class Pool {
       const problem = `${showBytes(size)} requested, but ${most}; split it`;
       throw new FerryError('OUT_OF_MEMORY', `${operation}: ${problem}`);
     }
-    let block = this.#collectIfDoubled() ? this.#take(size, batch) : undefined;
-    block ??= yield* this.#fromNewSegment(size, this.#segmentSizeFor(size, batch));
+    let block = yield* this.#growGently(size, batch);
     if (!block && size <= Math.min(this.account.limit, this.source.info()?.total ?? Infinity)) {
       block = yield* this.#scrape(size);
       if (!block) reclaim();
@@ -125,6 +141,11 @@ export class Pool {
     }
     if (block) return block;
     throw this.#outOfMemory(operation, size);
+  }
+
+  *#growGently(size: number, batch: number): Steps<Block | undefined> {
+    const forgotten = this.#collectIfDoubled() ? this.#take(size, batch) : undefined;
+    return forgotten ?? (yield* this.#fromNewSegment(size, this.#segmentSizeFor(size, batch)));
   }
 
   /** Empties the cache and asks for no more than is needed, or else takes any block that fits. */
@@ -139,6 +160,7 @@ export class Pool {
 
   *#fromNewSegment(size: number, segmentSize: number): Steps<Block | undefined> {
     while (this.source.allocateAsync) {
+      // Stays undefined when a blocking call is driving, and when the blocking way must be taken.
       let hadRoom: boolean | undefined;
       yield headStart(async () => {
         hadRoom = await this.#addSegmentAsync(size, segmentSize);
@@ -148,7 +170,8 @@ export class Pool {
       const block = this.#take(size, segmentSize);
       if (block || !hadRoom) return block;
     }
-    if (!this.#reserve(segmentSize)) return undefined;
+    if (this.account.reserved + segmentSize > this.account.limit) return undefined;
+    this.account.reserved += segmentSize;
     try {
       const block = this.#cacheFor(size).addSegment(this.source.allocate(segmentSize), segmentSize);
       block.cache.take(block, size);
@@ -160,9 +183,11 @@ export class Pool {
   }
 
   /** One at a time, since a new segment often serves the others that are waiting. */
-  async #addSegmentAsync(size: number, segmentSize: number): Promise<boolean> {
+  async #addSegmentAsync(size: number, segmentSize: number): Promise<boolean | undefined> {
     if (this.#growing) return this.#growing.then(() => true);
-    if (!this.#reserve(segmentSize)) return false;
+    // A blocking call that takes over cannot wait for the segment, and asks for another.
+    if (this.#room() < 2 * segmentSize) return undefined;
+    this.account.reserved += segmentSize;
     try {
       const allocating = this.source.allocateAsync?.(segmentSize);
       this.#growing = allocating?.catch(() => {});
@@ -177,11 +202,9 @@ export class Pool {
     }
   }
 
-  #reserve(segmentSize: number): boolean {
-    const { account } = this;
-    if (account.reserved + segmentSize > account.limit) return false;
-    account.reserved += segmentSize;
-    return true;
+  #room(): number {
+    const { limit, reserved } = this.account;
+    return Math.max(Math.min(this.source.info()?.free ?? Infinity, limit - reserved), 0);
   }
 
   /** Only a lack of memory is the pool's to deal with. */
@@ -200,8 +223,8 @@ export class Pool {
   }
 
   #outOfMemory(operation: string, size: number): FerryError {
-    const { name, allocated, cached, reserved, limit } = this.account;
-    const free = Math.max(Math.min(this.source.info()?.free ?? Infinity, limit - reserved), 0);
+    const { name, allocated, cached } = this.account;
+    const free = this.#room();
     return new FerryError(
       'OUT_OF_MEMORY',
       `${operation}: ${name} is out of memory: ${showBytes(size)} requested, ` +

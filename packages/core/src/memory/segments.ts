@@ -1,5 +1,5 @@
 // Where a pool's segments come from: a device, the host, or the host with pinning.
-import type { HostSpan, MemoryInfo } from '../contract/backend.js';
+import type { Backend, HostSpan, MemoryInfo } from '../contract/backend.js';
 import type { HostSegment } from '../contract/host.js';
 import { host } from '../runtime/container.js';
 import type { Driver } from '../runtime/driver.js';
@@ -28,6 +28,8 @@ export class Account {
   limit = Infinity;
   /** The fewest bytes in use since the last forced collection. */
   lowWater = 0;
+  /** Frees staging buffers that no transfer is using. */
+  releaseStaging = () => {};
 
   constructor(name: string) {
     this.name = name;
@@ -42,6 +44,7 @@ export class Account {
   }
 
   releaseUnused(): void {
+    this.releaseStaging();
     for (const pool of this.pools) {
       for (const block of pool.unusedSegments()) pool.releaseSegment(block);
     }
@@ -68,9 +71,11 @@ export function hostSegments(): SegmentSource {
   };
 }
 
-export function pinnedSegments(driver: Driver): SegmentSource {
+/** `drivers` are the devices that have asked for it. Any one that still works can pin for all. */
+export function pinnedSegments(backend: Backend, drivers: ReadonlySet<Driver>): SegmentSource {
   const { memory } = host();
-  const { allocator } = driver.backend;
+  const { allocator } = backend;
+  const working = (): Driver => [...drivers].reduce((best, next) => (best.lost ? next : best));
   const spanOf = ({ address, nbytes }: HostSegment) => hostSpan(address, nbytes);
   const giveBack = (segment: HostSegment, error: unknown): never => {
     memory.free(segment);
@@ -80,6 +85,7 @@ export function pinnedSegments(driver: Driver): SegmentSource {
     ...hostSegments(),
     allocate(nbytes) {
       const segment = memory.allocate(nbytes);
+      const driver = working();
       try {
         driver.call('pin', () => allocator.pin?.(driver.index, spanOf(segment)));
       } catch (error) {
@@ -91,12 +97,14 @@ export function pinnedSegments(driver: Driver): SegmentSource {
       allocator.pinAsync &&
       (async (nbytes) => {
         const segment = memory.allocate(nbytes);
+        const driver = working();
         await driver
           .callAsync('pin', async () => allocator.pinAsync?.(driver.index, spanOf(segment)))
           .catch((error) => giveBack(segment, error));
         return segment;
       }),
     free(segment: HostSegment) {
+      const driver = working();
       driver.call('unpin', () => allocator.unpin?.(driver.index, spanOf(segment)));
       memory.free(segment);
     },
@@ -109,7 +117,8 @@ export function deviceSegments(driver: Driver): SegmentSource {
   return {
     account: new Account(driver.name),
     maxSegmentBytes: driver.limits.maxSegmentBytes,
-    splittable: driver.limits.splittable,
+    // One tensor's failure must not spoil the memory of others.
+    splittable: driver.limits.splittable && !allocator.isSpoiled,
     allocate: (nbytes) => driver.call('allocate', () => allocator.allocate(index, nbytes)),
     allocateAsync:
       allocator.allocateAsync &&

@@ -38,7 +38,7 @@ export function captureOrigin(): string | undefined {
 
 /** @internal */
 export function noteOrigin(memory: Memory, origin: string | undefined): void {
-  if (origin !== undefined && memory.block) origins?.set(memory, origin);
+  if (origin !== undefined) origins?.set(memory, origin);
 }
 
 /** @internal */

@@ -2,7 +2,7 @@ import type { Block } from './block-cache.js';
 import type { Pool } from './pool.js';
 
 const IDLE_MS = 5000;
-/** The share of the memory limit that unused host segments may fill. */
+/** The share that a thread may cache, of what the process has left of its limit. */
 const CACHE_SHARE = 1 / 4;
 /** The cap is checked each time the cache has grown by this much. */
 const CHECK_EVERY = 2 ** 22;
@@ -30,7 +30,7 @@ export class Trimmer {
     const pool = this.#pool;
     this.#cachedAtLastCheck = Math.min(this.#cachedAtLastCheck, pool.cached);
     if (pool.cached < this.#cachedAtLastCheck + CHECK_EVERY) return;
-    const cap = (pool.source.info()?.total ?? 0) * CACHE_SHARE;
+    const cap = ((pool.source.info()?.free ?? 0) + pool.account.cached) * CACHE_SHARE;
     if (pool.account.cached > cap) {
       // One that could never fit goes first, and spares the others.
       const rank = (block: Block) => (block.size > cap ? -1 : block.unusedSince);

@@ -2,8 +2,8 @@ import { checkOptions } from '../checks.js';
 
 import { invalid, show } from '../errors.js';
 import { currentContext } from '../runtime/context.js';
-import { type Lane, Marker } from './lane.js';
-import { checkStream, currentStream, type Stream } from './streams.js';
+import type { Lane, Marker } from './lane.js';
+import { checkStream, currentStream, fenceOf, type Stream, unwatched } from './streams.js';
 import { immediately, type Steps, Task } from './task.js';
 
 /** A timing event belongs to one recording, and goes when nothing can ask for its time. */
@@ -24,7 +24,10 @@ export class Recording {
 
   constructor(stream: Stream, timing: boolean) {
     this.stream = stream;
-    this.#placed = stream.inOrder(immediately(() => this.#place(timing)));
+    this.#placed = unwatched(
+      fenceOf([stream.lane]),
+      immediately(() => this.#place(timing)),
+    );
   }
 
   query(): boolean {
@@ -65,8 +68,7 @@ export class Recording {
     }
     const event = lane.call('createEvent', () => lane.streams.createEvent(device.index, true));
     timers.register(this, { lane, event });
-    lane.submit('record', undefined, undefined, (stream) => lane.streams.record(event, stream));
-    this.#marker = new Marker(lane, event);
+    this.#marker = lane.record(event);
   }
 }
 

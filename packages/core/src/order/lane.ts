@@ -8,8 +8,8 @@ import type { Timeline } from './timeline.js';
  * A backend's stream, with its work numbered. Events are recorded only when someone must wait.
  * Where the backend has no streams, and on the CPU, work is complete once it is submitted.
  *
- * As a resource, it is read by each operation that will submit to it, and written by events and
- * waits, which must keep their place among those.
+ * As a resource, it is read by each operation that will submit to it, fenced by events and by
+ * `synchronize`, and written by a wait, which holds back what is called after it.
  */
 export class Lane extends Turnstile {
   submitted = 0;
@@ -116,10 +116,16 @@ export class Lane extends Turnstile {
         this.call('createEvent', () => this.streams.createEvent(this.driver.index, false)),
       );
     }
-    this.call('record', (stream) => this.streams.record(spare.at(-1), stream));
-    this.#lastMarker = new Marker(this, spare.pop());
+    this.#lastMarker = this.record(spare.at(-1));
+    spare.pop();
     this.#markers.add(this.#lastMarker);
     return this.#lastMarker;
+  }
+
+  /** Each record has a place of its own, so that seeing one event pass says nothing of a later one. */
+  record(event: unknown): Marker {
+    this.submit('record', undefined, undefined, (stream) => this.streams.record(event, stream));
+    return new Marker(this, event);
   }
 
   #isAfter(other: Lane, position: number): boolean {

@@ -5,8 +5,10 @@ import { type Steps, settled, Task } from './task.js';
 
 /** Something that operations queue for: memory, or a stream. */
 export interface Resource {
-  /** Resources with one identity share a queue. */
-  readonly identity: object;
+  /** Two resources conflict if they have one identity and their ranges overlap. */
+  readonly identity: unknown;
+  readonly low: number;
+  readonly high: number;
   hold(): void;
   release(): void;
 }
@@ -14,96 +16,118 @@ export interface Resource {
 export interface Claim {
   readonly reads: readonly Resource[];
   readonly writes: readonly Resource[];
+  /** Follows all earlier operations on these, as a write does, but holds back no later read. */
+  readonly fences?: readonly Resource[];
 }
 
-interface Operation {
-  task: Task | undefined;
+export class Operation {
+  /** Undefined until it first waits. */
+  task: Task | undefined = undefined;
+  /** Those that it has yet to wait for. */
+  earlier: Operation[] = [];
 }
 
 interface Queue {
+  readonly low: number;
+  readonly high: number;
   writer: Operation | undefined;
   /** Those called since `writer`. */
-  readers: Set<Operation>;
+  readonly readers: Set<Operation>;
 }
 
-/** Holds only what is in use, so that idle memory carries no bookkeeping. */
-const queues = new Map<object, Queue>();
+/** One for each range of an identity. Idle memory has none, and so carries no bookkeeping. */
+const queues = new Map<unknown, Queue[]>();
 
 export const nothingIsQueued = (): boolean => queues.size === 0;
 
 /** The unfinished operations that a claim must follow. */
-export function predecessors({ reads, writes }: Claim): Task[] {
-  const earlier = new Set<Operation | undefined>();
-  for (const { identity } of reads) earlier.add(queues.get(identity)?.writer);
-  for (const { identity } of writes) {
-    const queue = queues.get(identity);
-    earlier.add(queue?.writer);
-    for (const reader of queue?.readers ?? []) earlier.add(reader);
-  }
-  const tasks: Task[] = [];
-  for (const operation of earlier) if (operation?.task) tasks.push(operation.task);
-  return tasks;
-}
-
-export function* after(tasks: Task[]): Steps {
-  // Emptied as it goes, so that a long queue does not keep its whole past alive.
-  for (tasks.reverse(); tasks.length > 0; ) yield* settled(tasks.pop());
+export function predecessors({ reads, writes, fences = [] }: Claim): Operation[] {
+  const earlier = new Set<Operation>();
+  const visit = ({ identity, low, high }: Resource, readersToo: boolean) => {
+    for (const queue of queues.get(identity) ?? []) {
+      if (queue.high <= low || high <= queue.low) continue;
+      if (queue.writer) earlier.add(queue.writer);
+      if (readersToo) for (const reader of queue.readers) earlier.add(reader);
+    }
+  };
+  for (const resource of reads) visit(resource, false);
+  for (const resource of writes) visit(resource, true);
+  for (const resource of fences) visit(resource, true);
+  return [...earlier];
 }
 
 /** Drives the earlier operations to their ends, or throws with nothing changed. */
-export function finishEarlier(operation: string, claim: Claim): void {
+export function finishEarlier(name: string, claim: Claim): void {
   if (nothingIsQueued()) return;
-  for (const task of predecessors(claim)) task.finish(operation);
+  for (const { task } of predecessors(claim)) task?.finish(name);
 }
 
 /** Joins the queues now, and runs `steps` when its turn comes, which may be at once. */
-export function enqueue<T>(claim: Claim, steps: Steps<T>): Task<T> {
-  const operation: Operation = { task: undefined };
-  const task = new Task(inTurn(operation, claim, steps));
+export function enqueue<T>(claim: Claim, steps: Steps<T>, operation = new Operation()): Task<T> {
+  const task = new Task(takeTurn(operation, claim, steps));
   operation.task = task;
   return task;
 }
 
-function* inTurn<T>(operation: Operation, claim: Claim, steps: Steps<T>): Steps<T> {
-  const earlier = predecessors(claim);
-  for (const resource of claim.reads) join(resource).readers.add(operation);
-  for (const resource of claim.writes) {
+function* takeTurn<T>(operation: Operation, claim: Claim, steps: Steps<T>): Steps<T> {
+  const { reads, writes, fences = [] } = claim;
+  operation.earlier = predecessors(claim).reverse();
+  for (const resource of reads) join(resource).readers.add(operation);
+  // An operation that follows the readers stands for them from now on.
+  for (const resource of fences) {
+    const { readers } = join(resource);
+    readers.clear();
+    readers.add(operation);
+  }
+  for (const resource of writes) {
     const queue = join(resource);
-    queue.writer = operation;
     queue.readers.clear();
+    queue.writer = operation;
   }
   try {
-    yield* after(earlier);
+    // Emptied as it goes, so that a long queue does not keep its whole past alive.
+    for (const { earlier } = operation; earlier.length > 0; earlier.pop()) {
+      yield* settled(earlier[earlier.length - 1].task);
+    }
     return yield* steps;
   } finally {
-    for (const resource of claim.reads) leave(resource, operation);
-    for (const resource of claim.writes) leave(resource, operation);
+    for (const group of [reads, writes, fences]) {
+      for (const resource of group) leave(resource, operation);
+    }
   }
 }
+
+const indexOf = (list: readonly Queue[], { low, high }: Resource): number =>
+  list.findIndex((queue) => queue.low === low && queue.high === high);
 
 function join(resource: Resource): Queue {
   resource.hold();
-  let queue = queues.get(resource.identity);
-  if (!queue) {
-    queue = { writer: undefined, readers: new Set() };
-    queues.set(resource.identity, queue);
-  }
-  return queue;
+  const { identity, low, high } = resource;
+  const list = queues.get(identity) ?? [];
+  queues.set(identity, list);
+  const index = indexOf(list, resource);
+  if (index < 0) list.push({ low, high, writer: undefined, readers: new Set() });
+  return list.at(index) as Queue;
 }
 
 function leave(resource: Resource, operation: Operation): void {
-  const queue = queues.get(resource.identity);
-  if (queue) {
+  const list = queues.get(resource.identity) ?? [];
+  const index = indexOf(list, resource);
+  if (index >= 0) {
+    const queue = list[index];
     queue.readers.delete(operation);
     if (queue.writer === operation) queue.writer = undefined;
-    if (!queue.writer && queue.readers.size === 0) queues.delete(resource.identity);
+    if (!queue.writer && queue.readers.size === 0) list.splice(index, 1);
+    if (list.length === 0) queues.delete(resource.identity);
   }
   resource.release();
 }
 
-/** A resource that needs no keeping alive. */
+/** A resource that has no parts, and needs no keeping alive. */
 export class Turnstile implements Resource {
-  readonly identity: object = this;
+  readonly identity: unknown = this;
+  readonly low = 0;
+  readonly high = 1;
   hold(): void {}
   release(): void {}
 }

@@ -2,14 +2,16 @@
 // side by side, and for timing it.
 import { inspect } from 'node:util';
 import { checkFunction } from '../checks.js';
+import type { Pending } from '../contract/host.js';
 import { invalid, show } from '../errors.js';
 import { currentContext, laneOf, withContext } from '../runtime/context.js';
 import type { Device, DeviceLike } from '../runtime/device.js';
 import { resolveDevice, STARTING, withDevice } from '../runtime/devices.js';
+import { asyncCall, runAsync } from './call.js';
 import { type Event, recordingOf } from './events.js';
 import type { Lane } from './lane.js';
-import { after, enqueue, predecessors } from './operation.js';
-import { type Steps, Task } from './task.js';
+import { type Claim, enqueue, finishEarlier } from './operation.js';
+import { immediately, type Steps, type Task } from './task.js';
 
 export class Stream {
   readonly device: Device;
@@ -26,25 +28,15 @@ export class Stream {
   wait(event: Event): void {
     const recording = recordingOf('wait', event);
     this.device.driver?.checkHealth('wait');
-    if (recording) this.inOrder(recording.holdBack(this));
+    if (recording) unwatched({ reads: [], writes: [this.lane] }, recording.holdBack(this));
   }
 
   synchronize(): void {
-    drain(this.device, [this.lane]).wait('synchronize');
+    drain(this.device, [this.lane]);
   }
 
   async synchronizeAsync(): Promise<void> {
-    await drain(this.device, [this.lane]).promise();
-  }
-
-  /** @internal Runs `steps` between the earlier calls that use this stream and the later ones. */
-  inOrder(steps: Steps): Task {
-    const starting = predecessors({ reads: [], writes: [STARTING] });
-    const task = enqueue({ reads: [], writes: [this.lane] }, following(starting, steps));
-    if (task.ended) task.result();
-    // No caller is left to tell; whoever waits for the event meets the error.
-    else task.promise().catch(() => {});
-    return task;
+    await drainAsync(this.device, [this.lane]);
   }
 
   /** @internal */
@@ -53,18 +45,35 @@ export class Stream {
   }
 }
 
-function* following(earlier: Task[], steps: Steps): Steps {
-  yield* after(earlier);
-  yield* steps;
+/** @internal Follows all that was called so far on the lanes, and holds back nothing called later. */
+export const fenceOf = (lanes: readonly Lane[]): Claim => ({
+  reads: [],
+  writes: [],
+  fences: [STARTING, ...lanes],
+});
+
+/** @internal For calls that return at once. A late failure reaches only those who wait for the task. */
+export function unwatched(claim: Claim, steps: Steps): Task {
+  const task = enqueue(claim, steps);
+  if (task.ended) task.result();
+  else task.promise().catch(() => {});
+  return task;
 }
 
-/** Waits for all that was called so far on the lanes, without holding back what is called next. */
-function drain(device: Device, lanes: readonly Lane[]): Task {
-  function* finish(): Steps {
-    device.driver?.checkHealth('synchronize');
-    for (const end of lanes.map((lane) => lane.end())) yield end;
-  }
-  return new Task(following(predecessors({ reads: [], writes: [STARTING, ...lanes] }), finish()));
+function drain(device: Device, lanes: readonly Lane[]): void {
+  finishEarlier('synchronize', fenceOf(lanes));
+  device.driver?.checkHealth('synchronize');
+  for (const lane of lanes) lane.synchronize();
+}
+
+async function drainAsync(device: Device, lanes: readonly Lane[]): Promise<void> {
+  let ends: (Pending | undefined)[] = [];
+  const mark = () => {
+    device.driver?.checkHealth('synchronizeAsync');
+    ends = lanes.map((lane) => lane.end());
+  };
+  await runAsync(asyncCall('synchronizeAsync'), fenceOf(lanes), immediately(mark));
+  for (const end of ends) await end?.promise();
 }
 
 /** One object for each stream, so that `===` compares them. */
@@ -108,10 +117,10 @@ export function withStream<T>(stream: Stream, fn: () => T): T {
 /** Blocks until every stream of the device is done with all that was called so far. */
 export function synchronize(like: DeviceLike): void {
   const device = resolveDevice('synchronize', like);
-  drain(device, device.lanes).wait('synchronize');
+  drain(device, device.lanes);
 }
 
 export async function synchronizeAsync(like: DeviceLike): Promise<void> {
   const device = resolveDevice('synchronizeAsync', like);
-  await drain(device, device.lanes).promise();
+  await drainAsync(device, device.lanes);
 }

@@ -2,7 +2,7 @@
 // by blocking or by promises, and a blocking call can take over a task that promises were driving.
 import { setImmediate } from 'node:timers/promises';
 import type { Pending } from '../contract/host.js';
-import { FerryError } from '../errors.js';
+import { cannotBlock } from './cannot-block.js';
 
 /** Work that only the event loop can finish, so that no blocking call can wait for it. */
 export class PromiseOnly {
@@ -70,6 +70,11 @@ export class Task<T = unknown> implements Pending {
     }
   }
 
+  async value(): Promise<T> {
+    await this.promise();
+    return this.result();
+  }
+
   promise(): Promise<void> {
     this.#driving ??= this.#drive();
     return this.#driving;
@@ -112,20 +117,6 @@ export class Task<T = unknown> implements Pending {
   }
 }
 
-export const cannotBlock = (operation: string, what: string): FerryError =>
-  new FerryError(
-    'UNSUPPORTED',
-    `${operation}: a blocking call cannot wait for ${what}; ${asyncWay(operation)}`,
-  );
-
-const ASYNC_TWINS =
-  /^(to|copyFrom|fill|resize|toArray|toTypedArray|toBytes|item|synchronize|elapsed|withSegment)$/;
-
-function asyncWay(operation: string): string {
-  if (operation === 'data') return 'use withData';
-  return `use ${ASYNC_TWINS.test(operation) ? `${operation}Async` : 'toAsync or another async call'}`;
-}
-
 function failureOf(pending: Pending): Failure {
   try {
     pending.wait();
@@ -161,7 +152,7 @@ export const headStart = (start: () => Promise<unknown> | undefined): Pending =>
 });
 
 const ITEMS_PER_TURN = 64;
-const NEXT_TURN = headStart(() => setImmediate());
+export const NEXT_TURN = headStart(() => setImmediate());
 
 /** Yield this for each item of a long list, so that the event loop gets a turn now and then. */
 export const breathe = (index: number): Pending | undefined =>

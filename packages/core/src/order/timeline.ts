@@ -39,6 +39,13 @@ export class Timeline {
     }
   }
 
+  /** For a block that is being freed: a lost device will never use it again. */
+  forgetLost(): void {
+    for (const { lane } of this.#uses) {
+      if (lane.driver.lost) this.#uses = this.#uses.filter((use) => use.lane !== lane);
+    }
+  }
+
   /** Blocks until no stream uses the memory. */
   finish(): void {
     for (const { lane, lastUse } of this.#uses) if (lastUse > lane.completed) lane.synchronize();

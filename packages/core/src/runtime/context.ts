@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Lane } from '../order/lane.js';
+import type { Operation } from '../order/operation.js';
 import type { Scope } from '../tensor/scope.js';
 import type { Device } from './device.js';
 
@@ -11,6 +12,8 @@ export interface Context {
   readonly devices: ReadonlyMap<string, Device>;
   readonly lanes: ReadonlyMap<Device, Lane>;
   readonly scope: Scope | undefined;
+  /** The operations whose user code this is. */
+  readonly turns: readonly Operation[];
 }
 
 const OUTERMOST: Context = {
@@ -18,6 +21,7 @@ const OUTERMOST: Context = {
   devices: new Map(),
   lanes: new Map(),
   scope: undefined,
+  turns: [],
 };
 const contexts = new AsyncLocalStorage<Context>();
 

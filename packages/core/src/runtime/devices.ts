@@ -103,9 +103,7 @@ export const device = (like: DeviceLike): Device => resolveDevice('device', like
 
 /** `device`, with its driver started off the event loop. */
 export async function deviceAsync(like: DeviceLike): Promise<Device> {
-  const task = new Task(startDevice('deviceAsync', like, currentContext()));
-  await task.promise();
-  return task.result();
+  return new Task(startDevice('deviceAsync', like, currentContext())).value();
 }
 
 /** The CPU, then every device of every backend. It starts each backend's driver. */

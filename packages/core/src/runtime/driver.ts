@@ -22,6 +22,10 @@ export class Driver {
     this.#prepared = !backend.prepare;
   }
 
+  get lost(): boolean {
+    return this.#fault !== undefined;
+  }
+
   get limits(): Required<MemoryLimits> {
     const { allocator } = this.backend;
     this.#limits ??= checkLimits(

@@ -25,7 +25,8 @@ export function poolFor(
 ): Pool | undefined {
   if (!pinned || device === META) return undefined;
   if (device !== CPU) throw invalid(operation, `only cpu memory can be pinned, not ${device}`);
-  return pinnedPool(resolveDevice(operation, pinningDevice(context), context).driver);
+  const { driver } = resolveDevice(operation, pinningDevice(context), context);
+  return driver?.lost ? undefined : pinnedPool(driver);
 }
 
 /** `layout` is dense and starts at 0. */
@@ -38,7 +39,7 @@ export function allocateTensor<D extends DType>(
   scope: Scope | undefined,
 ): Tensor<D> {
   const nbytes = layout.numel * dtypeWidth(dtype);
-  const storage = new Storage(Memory.allocate(operation, device, nbytes, pool), nbytes);
+  const storage = new Storage(Memory.allocate(operation, device, nbytes, pool));
   return new Tensor(storage, layout, dtype).own(scope);
 }
 

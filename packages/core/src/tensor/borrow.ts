@@ -4,10 +4,7 @@ import { BorrowedMemory, detached } from '../memory/memory.js';
 
 export type BufferSource = ArrayBufferView | ArrayBufferLike;
 
-export function borrow(
-  operation: string,
-  source: BufferSource,
-): { memory: BorrowedMemory; nbytes: number } {
+export function borrow(operation: string, source: BufferSource): BorrowedMemory {
   const isView = ArrayBuffer.isView(source);
   if (!isView && !isAnyArrayBuffer(source)) {
     throw invalid(operation, `expected a typed array or an ArrayBuffer, not ${show(source)}`);
@@ -18,8 +15,7 @@ export function borrow(
     throw invalid(operation, 'a resizable buffer could change during a copy; pass a slice() of it');
   }
   if (buffer.byteLength === 0 && isDetached(buffer)) throw detached(operation);
-  const memory = new BorrowedMemory(buffer, isView ? source.byteOffset : 0);
-  return { memory, nbytes: source.byteLength };
+  return new BorrowedMemory(buffer, isView ? source.byteOffset : 0, source.byteLength);
 }
 
 /** Node 20 has no `detached` property. */

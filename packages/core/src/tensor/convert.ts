@@ -9,8 +9,8 @@ import { hasFormat, layoutLike, type MemoryFormat } from '../layout/memory-forma
 import { Memory } from '../memory/memory.js';
 import type { Pool } from '../memory/pool.js';
 import { captureOrigin } from '../memory/snapshot.js';
-import { asyncCall, claimOf, completion } from '../order/call.js';
-import { enqueue } from '../order/operation.js';
+import { asyncCall, claimOf, completion, runAsync } from '../order/call.js';
+
 import type { Steps } from '../order/task.js';
 import { type Context, currentContext, laneOf } from '../runtime/context.js';
 import { CPU, Device, type DeviceLike, META } from '../runtime/device.js';
@@ -126,7 +126,7 @@ export async function convertAsync(tensor: Tensor, target: Target): Promise<Tens
     if (device !== META) checkHasData(operation, src.memory);
     const nbytes = layout.numel * dtypeWidth(dtype);
     const memory = yield* Memory.obtain(operation, device, nbytes, pool);
-    result = new Tensor(new Storage(memory, nbytes, origin), layout, dtype).own(undefined);
+    result = new Tensor(new Storage(memory, origin), layout, dtype).own(undefined);
     const dst = result.region(operation);
     const plan = planCopy(operation, dst, src);
     if (plan) yield* copySteps(call, dst, src, plan);
@@ -135,10 +135,9 @@ export async function convertAsync(tensor: Tensor, target: Target): Promise<Tens
   const { reads } = claimOf(context, [], [src.memory]);
   const stream = known ? laneOf(context, known) : STARTING;
   try {
-    const task = enqueue({ reads: [...reads, stream], writes: [] }, steps());
-    await task.promise();
+    await runAsync(call, { reads: [...reads, stream], writes: [] }, steps());
     const made = result as Tensor;
-    await completion(task, context, made.device);
+    await completion(call, made.device);
     made.joinScope(context.scope);
     return made;
   } catch (error) {

@@ -1,6 +1,6 @@
 // A host tensor's own memory as a typed array.
 import { constants } from 'node:buffer';
-import { checkHasData, checkIntact, type Region } from '../copy/region.js';
+import { checkHasData, checkIntact, checkStillFits, type Region } from '../copy/region.js';
 import {
   arrayElementWidth,
   type DType,
@@ -9,10 +9,10 @@ import {
   typedArrayOver,
 } from '../dtype.js';
 import { invalid } from '../errors.js';
-import { asyncCall } from '../order/call.js';
+import { asyncCall, blockingCall, type Call, runUserCode } from '../order/call.js';
 import { finishEarlier } from '../order/operation.js';
 import { CPU } from '../runtime/device.js';
-import { type Access, checkAccess, inTurn } from './lend.js';
+import { type Access, usesOf } from './lend.js';
 import { tooLarge } from './read.js';
 import type { Tensor } from './tensor.js';
 
@@ -20,8 +20,7 @@ export function dataOf<D extends DType>(tensor: Tensor<D>): TypedArrayOf<D> {
   const region = hostRegion('data', tensor);
   // The caller may write through the array, so earlier reads must finish too.
   finishEarlier('data', { reads: [], writes: [region.memory] });
-  checkIntact(region);
-  return arrayOver('data', tensor, region);
+  return arrayOver(blockingCall('data'), tensor, region);
 }
 
 export async function withData<D extends DType, T>(
@@ -29,16 +28,10 @@ export async function withData<D extends DType, T>(
   access: Access,
   fn: (array: TypedArrayOf<D>) => T,
 ): Promise<Awaited<T>> {
-  const call = asyncCall('withData', undefined);
-  checkAccess(call.operation, access, fn);
+  const call = asyncCall('withData');
   const region = hostRegion(call.operation, tensor);
-  const array = arrayOver(call.operation, tensor, region);
-  const used = [region.memory];
-  const claim = access === 'write' ? { writes: used, reads: [] } : { writes: [], reads: used };
-  return inTurn(call, claim, () => {
-    checkIntact(region);
-    return fn(array);
-  });
+  const claim = usesOf(call.operation, region.memory, access, fn);
+  return runUserCode(call, claim, () => fn(arrayOver(call, tensor, region)));
 }
 
 function hostRegion(operation: string, tensor: Tensor): Region {
@@ -55,16 +48,20 @@ function hostRegion(operation: string, tensor: Tensor): Region {
 }
 
 function arrayOver<D extends DType>(
-  operation: string,
-  tensor: Tensor<D>,
+  call: Call,
+  { dtype, storage }: Tensor<D>,
   region: Region,
 ): TypedArrayOf<D> {
-  const { dtype, nbytes } = tensor;
+  const { operation } = call;
+  const nbytes = region.layout.numel * dtypeWidth(dtype);
+  region.memory.check(operation);
+  checkStillFits(call, region, dtypeWidth(dtype));
+  checkIntact(region);
   const unit = arrayElementWidth(dtype);
   if (nbytes === 0) return typedArrayOver(dtype, new ArrayBuffer(0), 0, 0);
   if (nbytes / unit > constants.MAX_LENGTH) throw tooLarge(operation, nbytes);
   const offset = region.layout.offset * dtypeWidth(dtype);
-  const { buffer, byteOffset } = tensor.storage.expose(region.memory, offset, nbytes);
+  const { buffer, byteOffset } = storage.expose(region.memory, offset, nbytes);
   if (byteOffset % unit !== 0) {
     throw invalid(operation, `byte offset ${byteOffset} is not aligned for ${dtype}; use clone()`);
   }

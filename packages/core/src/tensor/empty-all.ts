@@ -1,3 +1,4 @@
+import { listOf } from '../checks.js';
 import { checkDType, type DType, dtypeWidth } from '../dtype.js';
 import { checkShape, Layout } from '../layout/layout.js';
 import { Memory } from '../memory/memory.js';
@@ -25,7 +26,9 @@ export async function emptyAll(
 ): Promise<Tensor[]> {
   const made: Tensor[] = [];
   try {
-    await new Task(allocateAll(operation, [...specs], currentContext(), made)).promise();
+    await new Task(
+      allocateAll(operation, listOf(operation, specs), currentContext(), made),
+    ).promise();
     return made;
   } catch (error) {
     for (const tensor of made) tensor.dispose();
@@ -55,8 +58,8 @@ function* allocateAll(
   for (const [index, { layout, dtype, device, nbytes }] of wanted.entries()) {
     yield breathe(index);
     const batch = remaining.get(device) as number;
-    const memory = yield* Memory.obtain(operation, device, nbytes, undefined, batch);
+    const memory = yield* Memory.obtain(operation, device, nbytes, undefined, { batch });
     remaining.set(device, batch - nbytes);
-    made.push(new Tensor(new Storage(memory, nbytes, origin), layout, dtype).own(undefined));
+    made.push(new Tensor(new Storage(memory, origin), layout, dtype).own(undefined));
   }
 }

@@ -1,6 +1,6 @@
 import { checkCount, checkOptions } from '../checks.js';
 import { copy } from '../copy/copy.js';
-import { enqueueFill, type Pattern, zeroPattern } from '../copy/fill.js';
+import { fill, type Pattern, zeroPattern } from '../copy/fill.js';
 import type { Region } from '../copy/region.js';
 import { checkDType, type DType, type DTypeOfArray, dtypeOfArray, dtypeWidth } from '../dtype.js';
 import { FerryError, invalid } from '../errors.js';
@@ -76,7 +76,7 @@ function create<D extends DType>(
 
 const filled = <T extends Tensor>(operation: string, blank: T, pattern: () => Pattern): T =>
   initialized(blank, () => {
-    enqueueFill(blockingCall(operation), blank.region(operation), pattern()).wait();
+    fill(blockingCall(operation), blank.region(operation), pattern());
   });
 
 /** The elements are whatever the memory last held. */
@@ -129,9 +129,14 @@ export function tensor(values: NestedInput | ArrayBufferView, options: TensorOpt
 }
 
 function elementsOf(array: ArrayBufferView): Region & { natural: DType } {
-  const { memory, nbytes } = borrow('tensor', array);
+  const memory = borrow('tensor', array);
   const dtype = dtypeOfArray(array);
-  return { memory, layout: Layout.rowMajor([nbytes / dtypeWidth(dtype)]), dtype, natural: dtype };
+  return {
+    memory,
+    layout: Layout.rowMajor([memory.nbytes / dtypeWidth(dtype)]),
+    dtype,
+    natural: dtype,
+  };
 }
 
 /** A tensor over the caller's own memory, which is never copied, detached or freed. */
@@ -141,12 +146,13 @@ export function fromBuffer<S extends BufferSource, D extends DType = DTypeOfArra
 ): Tensor<D> {
   const operation = 'fromBuffer';
   checkOptions(operation, options, ['shape', 'dtype', 'strides', 'offset']);
-  const { memory, nbytes } = borrow(operation, source);
+  const memory = borrow(operation, source);
+  const { nbytes } = memory;
   const dtype = checkDType(operation, options.dtype ?? dtypeOfArray(source)) as D;
   const width = dtypeWidth(dtype);
   const layout = borrowedLayout(operation, options, nbytes, width);
   checkBounds(operation, layout, width, nbytes);
-  return new Tensor(new Storage(memory, nbytes), layout, dtype).own(currentContext().scope);
+  return new Tensor(new Storage(memory), layout, dtype).own(currentContext().scope);
 }
 
 function borrowedLayout(

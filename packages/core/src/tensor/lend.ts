@@ -1,13 +1,13 @@
 // Lending memory to code that does its own work on it, under the same ordering as a copy.
 import { isPromise } from 'node:util/types';
 import { checkFunction } from '../checks.js';
-import { checkHasData, checkIntact, type Region } from '../copy/region.js';
+import { checkHasData, checkIntact, checkStillFits } from '../copy/region.js';
 import { dtypeWidth } from '../dtype.js';
 import { invalid, show } from '../errors.js';
-import { asyncCall, blockingCall, type Call, claimOf } from '../order/call.js';
-import { type Claim, enqueue, finishEarlier } from '../order/operation.js';
-import { PromiseOnly, type Steps } from '../order/task.js';
-import { laneOf, withContext } from '../runtime/context.js';
+import type { Memory } from '../memory/memory.js';
+import { asyncCall, blockingCall, type Call, claimOf, runUserCode } from '../order/call.js';
+import { finishEarlier } from '../order/operation.js';
+import { laneOf } from '../runtime/context.js';
 import type { Tensor } from './tensor.js';
 
 export type Access = 'read' | 'write';
@@ -22,49 +22,26 @@ export interface Loan {
   readonly stream: unknown;
 }
 
-/** @internal */
-export function checkAccess(operation: string, access: Access, fn: unknown): void {
+/** @internal What to write and what to read, for a loan of `memory`. */
+export function usesOf(operation: string, memory: Memory, access: Access, fn: unknown) {
   if (access !== 'read' && access !== 'write') {
     throw invalid(operation, `access must be 'read' or 'write', not ${show(access)}`);
   }
   checkFunction(operation, fn);
-}
-
-/**
- * @internal Runs user code when the claim's turn comes, and keeps the turn until it settles. It runs
- * from the event loop, since a blocking call may be what ends the earlier operations.
- */
-export async function inTurn<T>(call: Call, claim: Claim, use: () => T): Promise<Awaited<T>> {
-  let result: Awaited<T> | undefined;
-  function* steps(): Steps {
-    const using = Promise.resolve().then(async () => {
-      result = await withContext(call.context, use);
-    });
-    yield new PromiseOnly(`an unfinished ${call.operation}`, using);
-  }
-  await enqueue(claim, steps()).promise();
-  return result as Awaited<T>;
-}
-
-function request(call: Call, tensor: Tensor, access: Access, fn: unknown) {
-  checkAccess(call.operation, access, fn);
-  const region = tensor.region(call.operation);
-  const { memory } = region;
-  checkHasData(call.operation, memory);
-  const [writes, reads] = access === 'write' ? [[memory], []] : [[], [memory]];
-  return { region, claim: claimOf(call.context, writes, reads) };
+  checkHasData(operation, memory);
+  return access === 'write' ? { writes: [memory], reads: [] } : { writes: [], reads: [memory] };
 }
 
 /** @internal */
 export function withSegment<T>(tensor: Tensor, access: Access, fn: (loan: Loan) => T): T {
   const call = blockingCall('withSegment');
-  const { region, claim } = request(call, tensor, access, fn);
-  region.memory.hold();
+  const { claim, use, memory } = request(call, tensor, access, fn);
+  memory.hold();
   try {
     finishEarlier(call.operation, claim);
-    return lend(call, region, access, fn);
+    return use();
   } finally {
-    region.memory.release();
+    memory.release();
   }
 }
 
@@ -74,34 +51,36 @@ export async function withSegmentAsync<T>(
   access: Access,
   fn: (loan: Loan) => T,
 ): Promise<T> {
-  const call = asyncCall('withSegmentAsync', undefined);
-  const { region, claim } = request(call, tensor, access, fn);
-  return inTurn(call, claim, () => lend(call, region, access, fn));
+  const call = asyncCall('withSegmentAsync');
+  const { claim, use } = request(call, tensor, access, fn);
+  return runUserCode(call, claim, use);
 }
 
-function lend<T>(
-  { operation, context }: Call,
-  region: Region,
-  access: Access,
-  fn: (loan: Loan) => T,
-): T {
-  checkIntact(region);
-  const { memory, layout, dtype } = region;
+function request<T>(call: Call, tensor: Tensor, access: Access, fn: (loan: Loan) => T) {
+  const { operation, context } = call;
+  const region = tensor.region(operation);
+  const { memory, layout } = region;
+  const width = dtypeWidth(region.dtype);
+  const { writes, reads } = usesOf(operation, memory, access, fn);
   const lane = memory.device.driver && laneOf(context, memory.device);
-  const [dst, src] =
-    access === 'write' ? [memory.timeline, undefined] : [undefined, memory.timeline];
-  // Noted before and after: the first time queues the waits, and the second covers the work.
-  const noteUse = () => lane?.submit(operation, dst, src, (stream) => stream);
-  const stream = noteUse();
-  const offset = (memory.block?.offset ?? 0) + layout.offset * dtypeWidth(dtype);
-  try {
-    const result = fn({ segment: memory.block?.segment, offset, stream });
-    if (!isPromise(result)) return result;
-    throw invalid(
-      operation,
-      'the function must queue its work before it returns, and not be async',
-    );
-  } finally {
-    noteUse();
-  }
+  const noteUse = () =>
+    lane?.submit(operation, writes.at(0)?.timeline, reads.at(0)?.timeline, (stream) => stream);
+  const use = (): T => {
+    checkStillFits(call, region, width);
+    checkIntact(region);
+    // Noted before and after: the first time queues the waits, and the second covers the work.
+    const stream = noteUse();
+    const offset = (memory.block?.offset ?? 0) + layout.offset * width;
+    try {
+      const result = fn({ segment: memory.block?.segment, offset, stream });
+      if (!isPromise(result)) return result;
+      throw invalid(
+        operation,
+        'the function must queue its work before it returns, and not be async',
+      );
+    } finally {
+      noteUse();
+    }
+  };
+  return { claim: claimOf(context, writes, reads), use, memory };
 }

@@ -12,6 +12,7 @@ import { FerryError, showBytes } from '../errors.js';
 import { Layout } from '../layout/layout.js';
 import { BorrowedMemory } from '../memory/memory.js';
 
+import { reclaim } from '../memory/reclaim.js';
 import { host } from '../runtime/container.js';
 import { CPU } from '../runtime/device.js';
 import type { Tensor } from './tensor.js';
@@ -31,17 +32,17 @@ export function arrayFor<D extends DType>(
   if (nbytes / arrayElementWidth(seenAs) > constants.MAX_LENGTH) throw tooLarge(operation, nbytes);
   const buffer = createBuffer(operation, nbytes);
   const layout = Layout.rowMajor(tensor.layout.shape);
-  const region = { memory: new BorrowedMemory(buffer, 0), layout, dtype };
+  const region = { memory: new BorrowedMemory(buffer), layout, dtype };
   return { array: typedArrayOver(seenAs, buffer, 0, nbytes), region };
 }
 
-function createBuffer(operation: string, nbytes: number): ArrayBuffer {
+export function createBuffer(operation: string, nbytes: number): ArrayBuffer {
   const { memory } = host();
+  // V8 would grant more than there is, and the process would be killed as it was filled.
+  const fits = () => nbytes < 2 ** 20 || nbytes <= memory.info().free + CPU.pool.account.cached;
+  if (!fits() && nbytes <= memory.info().total) reclaim();
   try {
-    // V8 would grant more than there is, and the process would be killed as it was filled.
-    if (nbytes < 2 ** 20 || nbytes <= memory.info().free + CPU.pool.account.cached) {
-      return memory.createBuffer(nbytes);
-    }
+    if (fits()) return memory.createBuffer(nbytes);
   } catch {}
   const problem = `cpu has no room for an array of ${showBytes(nbytes)}`;
   throw new FerryError('OUT_OF_MEMORY', `${operation}: ${problem}; read it a slice at a time`);

@@ -1,23 +1,16 @@
 import { inspect } from 'node:util';
 import { checkCount } from '../checks.js';
-import { legOf } from '../copy/copy.js';
-import { fillSteps, zeroPattern } from '../copy/fill.js';
-import { markDamaged, planCopy, type Region } from '../copy/region.js';
-import { transfer } from '../copy/transfer.js';
-import { FerryError, isOutOfMemory } from '../errors.js';
+import { resizeSteps } from '../copy/resize.js';
+import { FerryError } from '../errors.js';
 import { Layout } from '../layout/layout.js';
-import { BorrowedMemory, Memory } from '../memory/memory.js';
+import { BorrowedMemory, type Memory } from '../memory/memory.js';
 import { track, untrack } from '../memory/reclaim.js';
 import { captureOrigin, noteOrigin } from '../memory/snapshot.js';
-import { begin, blockingCall, type Call, claimOf } from '../order/call.js';
-
-import type { Steps, Task } from '../order/task.js';
-
-import { type Device, META } from '../runtime/device.js';
-
-const GROWTH = 1.5;
-/** A storage that shrinks to less than this share of its capacity gives the rest back. */
-const SHRINK_BELOW = 1 / 4;
+import { blockingCall, type Call, claimOf, runAsync, runBlocking } from '../order/call.js';
+import { finishEarlier } from '../order/operation.js';
+import type { Steps } from '../order/task.js';
+import type { Device } from '../runtime/device.js';
+import { Tensor } from './tensor.js';
 
 /** The bytes that tensors are views of. */
 export class Storage {
@@ -28,65 +21,84 @@ export class Storage {
   watch: number | undefined = undefined;
   /** @internal */
   owners = 0;
-  #nbytes: number;
   #reserved = 0;
-  #lastExposed: { offset: number; buffer: ArrayBufferLike } | undefined;
+  /** The latest async resize, until it has run. */
+  #lastResize: { readonly nbytes: number } | undefined;
+  #lastExposed: { address: number; buffer: ArrayBufferLike } | undefined;
 
   /** @internal Takes over the caller's hold on the memory. */
-  constructor(memory: Memory, nbytes: number, origin = captureOrigin()) {
+  constructor(memory: Memory, origin = captureOrigin()) {
     this.device = memory.device;
-    this.#nbytes = nbytes;
-    this.#adopt(memory, origin);
+    this.memory = memory;
+
+    if (!memory.pool) return;
+    track(this);
+    noteOrigin(memory, origin);
   }
 
   get nbytes(): number {
-    return this.#nbytes;
+    return this.#lastResize?.nbytes ?? this.memory?.nbytes ?? 0;
   }
 
   /** How far `resize` can go without moving the bytes. */
   get capacity(): number {
-    return this.memory?.block?.size ?? this.#nbytes;
+    return Math.max(this.memory?.capacity ?? 0, this.nbytes);
   }
 
   get resizable(): boolean {
     return this.memory !== undefined && !(this.memory instanceof BorrowedMemory);
   }
 
+  /** A view of all its bytes. */
+  bytes(): Tensor<'uint8'> {
+    this.live('bytes');
+    return new Tensor(this, Layout.rowMajor([this.nbytes]), 'uint8');
+  }
+
   /** Keeps the device and the common prefix. New bytes are zero. */
   resize(nbytes: number): void {
-    const call = blockingCall('resize');
-    this.resizeNow(call, checkCount('resize', 'nbytes', nbytes));
+    this.resizeNow(blockingCall('resize'), checkCount('resize', 'nbytes', nbytes));
   }
 
   /** Makes room for `nbytes`, and keeps it through later shrinking. */
   reserve(nbytes: number): void {
-    const call = blockingCall('reserve');
-    const memory = this.#resizableMemory('reserve');
-    if (checkCount('reserve', 'nbytes', nbytes) > this.capacity && this.device !== META) {
-      const larger = Memory.allocate('reserve', this.device, nbytes, memory.pool);
-      this.#changeNow(call, memory, larger, this.#nbytes);
-    }
+    checkCount('reserve', 'nbytes', nbytes);
+    finishEarlier('reserve', { reads: [], writes: [this.#resizableMemory('reserve')] });
+    this.resizeNow(blockingCall('reserve'), this.nbytes, nbytes);
     this.#reserved = nbytes;
   }
 
   /** @internal */
   [inspect.custom](): string {
-    return `Storage(${this.memory ? `${this.#nbytes} bytes` : 'disposed'}, ${this.device})`;
+    return `Storage(${this.memory ? `${this.nbytes} bytes` : 'disposed'}, ${this.device})`;
   }
 
   /** @internal */
-  resizeNow(call: Call, nbytes: number): void {
+  resizeNow(call: Call, nbytes: number, reserved = this.#reserved): void {
     const memory = this.#resizableMemory(call.operation);
-    this.#changeNow(call, memory, this.#memoryFor(call.operation, memory, nbytes), nbytes);
+    runBlocking(
+      call,
+      claimOf(call.context, [memory], []),
+      resizeSteps(call, memory, nbytes, reserved),
+    );
   }
 
   /** @internal Later calls see the new size at once, and queue behind the move. */
-  resizeLater(call: Call, nbytes: number): Task {
+  resizeLater(call: Call, nbytes: number): Promise<void> {
     const memory = this.#resizableMemory(call.operation);
-    const next = this.#memoryFor(call.operation, memory, nbytes);
-    const task = this.#enqueueChange(call, memory, next, nbytes);
-    this.#switchTo(next, nbytes);
-    return task;
+    const resize = { nbytes };
+    const previous = this.#lastResize;
+    this.#lastResize = resize;
+    try {
+      return runAsync(
+        call,
+        claimOf(call.context, [memory], []),
+        this.#resizing(call, memory, resize),
+      );
+    } catch (error) {
+      this.#lastResize = previous;
+      throw error;
+    }
   }
 
   /** @internal */
@@ -100,30 +112,31 @@ export class Storage {
   /** @internal A new buffer makes V8 count its bytes again, so the last one is kept for reuse. */
   expose(memory: Memory, offset: number, nbytes: number) {
     if (memory instanceof BorrowedMemory) return memory.expose(offset);
-    if (this.#lastExposed?.offset !== offset || this.#lastExposed.buffer.byteLength !== nbytes) {
-      this.#lastExposed = { offset, buffer: memory.expose(offset, nbytes).buffer };
+    const address = memory.address + offset;
+    let last = this.#lastExposed;
+    if (last?.address !== address || last.buffer.byteLength !== nbytes) {
+      last = { address, buffer: memory.expose(offset, nbytes).buffer };
+      if (this.memory) this.#lastExposed = last;
     }
-    return { buffer: this.#lastExposed.buffer, byteOffset: 0 };
+    return { buffer: last.buffer, byteOffset: 0 };
   }
 
   /** @internal */
   dropOwner(): void {
-    if (--this.owners === 0) this.#letGo();
-  }
-
-  #adopt(memory: Memory, origin: string | undefined): void {
-    this.memory = memory;
-    if (!memory.block) return;
-    track(this);
-    noteOrigin(memory, origin);
-  }
-
-  #letGo(): void {
+    if (--this.owners > 0) return;
     const { memory } = this;
     this.memory = this.#lastExposed = undefined;
-    if (!memory?.block) return;
+    if (!memory?.pool) return;
     untrack(this);
     memory.release();
+  }
+
+  *#resizing(call: Call, memory: Memory, resize: { nbytes: number }): Steps {
+    try {
+      yield* resizeSteps(call, memory, resize.nbytes, this.#reserved);
+    } finally {
+      if (this.#lastResize === resize) this.#lastResize = undefined;
+    }
   }
 
   #resizableMemory(operation: string): Memory {
@@ -131,56 +144,8 @@ export class Storage {
     if (this.resizable) return memory;
     throw new FerryError(
       'NOT_RESIZABLE',
-      `${operation}: the storage borrows a buffer of ${this.#nbytes} bytes; resize a clone() instead`,
+      `${operation}: the storage borrows a buffer of ${this.nbytes} bytes; resize a clone() instead`,
     );
-  }
-
-  /** The memory that a storage of `nbytes` should have, which may be the present one. */
-  #memoryFor(operation: string, memory: Memory, nbytes: number): Memory {
-    const { capacity, device } = this;
-    if (device === META) return memory;
-    const allocate = (size: number) => Memory.allocate(operation, device, size, memory.pool);
-    const attempt = (size: number) => {
-      try {
-        return allocate(size);
-      } catch (error) {
-        if (isOutOfMemory(error)) return undefined;
-        throw error;
-      }
-    };
-    if (nbytes > capacity) {
-      const roomy = Math.ceil(capacity * GROWTH);
-      return (roomy > nbytes && attempt(roomy)) || allocate(nbytes);
-    }
-    const needed = Math.max(nbytes, this.#reserved);
-    const wasteful = nbytes < this.#nbytes && needed < capacity * SHRINK_BELOW;
-    return (wasteful && attempt(needed)) || memory;
-  }
-
-  #changeNow(call: Call, memory: Memory, next: Memory, nbytes: number): void {
-    try {
-      this.#enqueueChange(call, memory, next, nbytes).wait();
-    } catch (error) {
-      if (next !== memory) next.release();
-      throw error;
-    }
-    this.#switchTo(next, nbytes);
-  }
-
-  #enqueueChange(call: Call, memory: Memory, next: Memory, nbytes: number): Task {
-    const kept = Math.min(this.#nbytes, nbytes);
-    return begin(
-      call,
-      claimOf(call.context, [next], [memory]),
-      carryOver(call, memory, next, kept, nbytes),
-    );
-  }
-
-  #switchTo(next: Memory, nbytes: number): void {
-    this.#nbytes = nbytes;
-    if (next === this.memory) return;
-    this.#letGo();
-    this.#adopt(next, captureOrigin());
   }
 }
 
@@ -189,26 +154,3 @@ export const disposed = (operation: string): FerryError =>
     'DISPOSED',
     `${operation}: the tensor was disposed; use retain() to keep one past its owner or its scope`,
   );
-
-const bytesOf = (memory: Memory, start: number, end: number): Region => ({
-  memory,
-  layout: Layout.rowMajor([end - start], start),
-  dtype: 'uint8',
-});
-
-/** Gives `next` the first `kept` bytes of `memory`, and zeros from there to `nbytes`. */
-function* carryOver(call: Call, memory: Memory, next: Memory, kept: number, nbytes: number): Steps {
-  try {
-    const [dst, src] = [bytesOf(next, 0, kept), bytesOf(memory, 0, kept)];
-    const plan = next !== memory && planCopy(call.operation, dst, src);
-    if (plan) {
-      // Not copySteps: bytes that a failed write spoiled move along, still marked.
-      yield* transfer(call, [legOf(dst, src, plan, call.context)], {});
-      next.damage = memory.damage;
-    }
-    yield* fillSteps(call, bytesOf(next, kept, nbytes), zeroPattern('uint8'));
-  } catch (error) {
-    markDamaged(bytesOf(next, next === memory ? kept : 0, nbytes), error);
-    throw error;
-  }
-}

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { checkOptions } from '../checks.js';
 import { copy, copyAsync } from '../copy/copy.js';
-import { enqueueFill } from '../copy/fill.js';
+import { fill, fillAsync } from '../copy/fill.js';
 import type { Region } from '../copy/region.js';
 import { checkDType, type DType, dtypeWidth, type TypedArrayOf } from '../dtype.js';
 import { invalid, show, showList } from '../errors.js';
@@ -9,7 +9,7 @@ import { checkBounds, checkShape, checkStrided, Layout, sameNumbers } from '../l
 import { type ConcreteFormat, hasFormat, layoutFor } from '../layout/memory-format.js';
 import * as views from '../layout/views.js';
 import { asyncCall, blockingCall, type Call, completion } from '../order/call.js';
-import type { Task } from '../order/task.js';
+import { type Steps, Task } from '../order/task.js';
 import { currentContext } from '../runtime/context.js';
 import type { Device, DeviceLike } from '../runtime/device.js';
 import {
@@ -218,30 +218,42 @@ export class Tensor<D extends DType = DType> {
   }
 
   fill(value: Scalar): this {
-    this.#fill(blockingCall('fill'), value).wait();
+    const pattern = patternOf('fill', value, this.#dtype);
+    fill(blockingCall('fill'), this.region('fill'), pattern);
     return this;
   }
 
   async fillAsync(value: Scalar, options: AsyncOptions = {}): Promise<this> {
     const call = callWith('fillAsync', options);
-    await completion(this.#fill(call, value), call.context, this.device);
+    const pattern = patternOf(call.operation, value, this.#dtype);
+    await fillAsync(call, this.region(call.operation), pattern);
     return this;
   }
 
   /** Restrides without moving elements, and grows the storage with zeros if it is too small. */
   resize(shape: readonly number[], options: ResizeOptions = {}): this {
-    const call = blockingCall('resize');
-    this.#resize(call, shape, options, (nbytes) => this.#storage.resizeNow(call, nbytes));
+    const layout = this.#resized('resize', shape, options);
+    const nbytes = layout.end * this.#width;
+    if (layout !== this.#layout && nbytes > this.#storage.nbytes)
+      this.#storage.resizeNow(blockingCall('resize'), nbytes);
+    this.#layout = layout;
     return this;
   }
 
-  /** The shape changes at once, and later calls queue behind the move. */
+  /** The shape changes at once, and later calls queue behind the move. If that fails, it changes back. */
   async resizeAsync(shape: readonly number[], options: ResizeOptions = {}): Promise<this> {
-    const call = asyncCall('resizeAsync', undefined);
-    const task = this.#resize(call, shape, options, (size) =>
-      this.#storage.resizeLater(call, size),
-    );
-    if (task) await completion(task, call.context, this.device);
+    const call = asyncCall('resizeAsync');
+    const [before, layout] = [this.#layout, this.#resized(call.operation, shape, options)];
+    const nbytes = layout.end * this.#width;
+    const growing =
+      layout !== before && nbytes > this.#storage.nbytes && this.#storage.resizeLater(call, nbytes);
+    this.#layout = layout;
+    if (!growing) return this;
+    await growing.catch((error) => {
+      if (this.#layout === layout) this.#layout = before;
+      throw error;
+    });
+    await completion(call, this.device);
     return this;
   }
 
@@ -250,13 +262,16 @@ export class Tensor<D extends DType = DType> {
   /** Nested arrays, or one value for a scalar. */
   toArray(): Nested<ValueOf<D>> {
     const dtype = this.#checkDecodable('toArray');
-    return this.#decode(this.#read('toArray', dtype, dtype), this.shape);
+    return this.#decode(this.#read('toArray', dtype, dtype), this.shape).wait();
   }
 
   async toArrayAsync(options: AsyncOptions = {}): Promise<Nested<ValueOf<D>>> {
     const dtype = this.#checkDecodable('toArrayAsync');
     const { shape } = this;
-    return this.#decode(await this.#readAsync('toArrayAsync', dtype, dtype, options), shape);
+    return this.#decode(
+      await this.#readAsync('toArrayAsync', dtype, dtype, options),
+      shape,
+    ).value();
   }
 
   /** 16- and 8-bit floats come as their bits, and complex numbers as pairs. */
@@ -279,7 +294,7 @@ export class Tensor<D extends DType = DType> {
   item(): ValueOf<D> {
     checkOneElement('item', this.numel);
     const dtype = this.#checkDecodable('item');
-    return this.#decode(this.#read('item', dtype, dtype), []) as ValueOf<D>;
+    return this.#decode(this.#read('item', dtype, dtype), []).wait() as ValueOf<D>;
   }
 
   async itemAsync(options: AsyncOptions = {}): Promise<ValueOf<D>> {
@@ -288,7 +303,7 @@ export class Tensor<D extends DType = DType> {
     return this.#decode(
       await this.#readAsync('itemAsync', dtype, dtype, options),
       [],
-    ) as ValueOf<D>;
+    ).wait() as ValueOf<D>;
   }
 
   /** The host memory itself, once pending work is done. It stays valid after a dispose. */
@@ -369,26 +384,13 @@ export class Tensor<D extends DType = DType> {
     return new Tensor(this.#storage, layout, this.#dtype, this.#width);
   }
 
-  #fill(call: Call, value: Scalar): Task {
-    const pattern = patternOf(call.operation, value, this.#dtype);
-    return enqueueFill(call, this.region(call.operation), pattern);
-  }
-
-  #resize<T>(
-    { operation }: Call,
-    shape: readonly number[],
-    options: ResizeOptions,
-    grow: (nbytes: number) => T,
-  ): T | undefined {
+  #resized(operation: string, shape: readonly number[], options: ResizeOptions): Layout {
     checkOptions(operation, options, ['memoryFormat']);
     const sizes = checkShape(operation, shape, this.#width);
     this.region(operation, NO_ELEMENTS);
-    if (options.memoryFormat === undefined && sameNumbers(sizes, this.#layout.shape)) return;
-    const layout = layoutFor(operation, sizes, options.memoryFormat ?? 'contiguous', this.offset);
-    const nbytes = layout.end * this.#width;
-    const growing = nbytes > this.#storage.nbytes ? grow(nbytes) : undefined;
-    this.#layout = layout;
-    return growing;
+    const { memoryFormat } = options;
+    if (memoryFormat === undefined && sameNumbers(sizes, this.#layout.shape)) return this.#layout;
+    return layoutFor(operation, sizes, memoryFormat ?? 'contiguous', this.offset);
   }
 
   #checkDecodable(operation: string): DType {
@@ -396,8 +398,8 @@ export class Tensor<D extends DType = DType> {
     return readableDType(operation, this.#dtype);
   }
 
-  #decode(array: TypedArrayOf<DType>, shape: readonly number[]): Nested<ValueOf<D>> {
-    return decode(array, this.#dtype, shape) as Nested<ValueOf<D>>;
+  #decode(array: TypedArrayOf<DType>, shape: readonly number[]): Task<Nested<ValueOf<D>>> {
+    return new Task(decode(array, this.#dtype, shape) as Steps<Nested<ValueOf<D>>>);
   }
 
   #read<E extends DType>(operation: string, dtype: DType, seenAs: E): TypedArrayOf<E> {

@@ -2,10 +2,12 @@
 import { copy } from '../copy/copy.js';
 import { type Pattern, zeroPattern } from '../copy/fill.js';
 import type { Region } from '../copy/region.js';
-import { type DType, dtypeOfArray, isComplex, isOpaque, type TypedArray } from '../dtype.js';
+import { type DType, isComplex, isOpaque, type TypedArray } from '../dtype.js';
 import { FerryError, invalid, show, showList } from '../errors.js';
-import { checkRank, Layout } from '../layout/layout.js';
+import { checkRank, checkShape, Layout, rowMajorStrides } from '../layout/layout.js';
 import { BorrowedMemory } from '../memory/memory.js';
+import { NEXT_TURN, type Steps } from '../order/task.js';
+import { createBuffer } from './read.js';
 
 export interface Complex {
   re: number;
@@ -33,17 +35,50 @@ const isComplexValue = (value: unknown): value is Complex =>
 /** The values in a dtype that holds them exactly, and the dtype that they get by default. */
 export function encode(operation: string, input: NestedInput): Region & { natural: DType } {
   const shape: number[] = [];
-  for (let list: unknown = input; isList(list); list = list[0]) {
+  for (let list: unknown = input; isList(list); list = list[0])
     checkRank(operation, shape.push(list.length));
+  const layout = Layout.rowMajor(checkShape(operation, shape, 16));
+  const forEach = (visit: Visit) => walk(operation, input, shape, visit);
+  const region = (array: TypedArray, dtype: DType, natural = dtype) => ({
+    memory: new BorrowedMemory(array.buffer),
+    layout,
+    dtype,
+    natural,
+  });
+
+  const numbers = new Float64Array(createBuffer(operation, layout.numel * 8));
+  const counts = { boolean: 0, bigint: 0, object: 0 };
+  forEach((value, index) => {
+    if (typeof value !== 'number') counts[kindOf(operation, value)]++;
+    if (typeof value !== 'object') numbers[index] = Number(value);
+  });
+  if (counts.object > 0) {
+    const parts = new Float64Array(createBuffer(operation, layout.numel * 16));
+    forEach((value, index) => {
+      parts[2 * index] = isComplexValue(value) ? value.re : numbers[index];
+      parts[2 * index + 1] = isComplexValue(value) ? value.im : 0;
+    });
+    return region(parts, 'complex128', 'complex64');
   }
-  const values: Scalar[] = [];
-  const kinds = new Set<string>();
-  const visit = (value: unknown, depth: number): void => {
-    if (depth === shape.length && !isList(value)) {
-      if (typeof value !== 'number') kinds.add(kindOf(operation, value));
-      values.push(value as Scalar);
-    } else if (isList(value) && value.length === shape[depth]) {
-      for (let index = 0; index < value.length; index++) visit(value[index], depth + 1);
+  if (counts.bigint > 0) {
+    const integers = new BigInt64Array(numbers.buffer);
+    return region(integers, writeIntegers(operation, integers, forEach));
+  }
+  return region(
+    numbers,
+    'float64',
+    counts.boolean > 0 && counts.boolean === layout.numel ? 'bool' : 'float32',
+  );
+}
+
+type Visit = (value: unknown, index: number) => void;
+
+function walk(operation: string, input: unknown, shape: readonly number[], visit: Visit): void {
+  let count = 0;
+  const descend = (value: unknown, depth: number): void => {
+    if (depth === shape.length && !isList(value)) visit(value, count++);
+    else if (isList(value) && value.length === shape[depth]) {
+      for (let index = 0; index < shape[depth]; index++) descend(value[index], depth + 1);
     } else {
       const problem = `${show(value)} does not fit shape ${showList(shape)} at depth ${depth}`;
       throw new FerryError(
@@ -52,41 +87,35 @@ export function encode(operation: string, input: NestedInput): Region & { natura
       );
     }
   };
-  visit(input, 0);
-
-  const region = (array: TypedArray, natural: DType, dtype = dtypeOfArray(array)) => {
-    const memory = new BorrowedMemory(array.buffer, 0);
-    return { memory, layout: Layout.rowMajor(shape), dtype, natural };
-  };
-  if (kinds.has('object')) {
-    const parts = values.flatMap((v) => (isComplexValue(v) ? [v.re, v.im] : [Number(v), 0]));
-    return region(new Float64Array(parts), 'complex64', 'complex128');
-  }
-  if (kinds.has('bigint')) {
-    const array = encodeIntegers(operation, values as (number | bigint | boolean)[]);
-    return region(array, dtypeOfArray(array));
-  }
-  const allBoolean = kinds.has('boolean') && values.every((value) => typeof value === 'boolean');
-  return region(new Float64Array(values as number[]), allBoolean ? 'bool' : 'float32');
+  descend(input, 0);
 }
 
-function kindOf(operation: string, value: unknown): string {
-  if (typeof value === 'bigint' || typeof value === 'boolean' || isComplexValue(value)) {
-    return typeof value;
-  }
+function kindOf(operation: string, value: unknown): 'boolean' | 'bigint' | 'object' {
+  if (typeof value === 'bigint') return 'bigint';
+  if (typeof value === 'boolean') return 'boolean';
+  if (isComplexValue(value)) return 'object';
   throw invalid(operation, `${show(value)} is not a number, bigint, boolean or { re, im }`);
 }
 
-function encodeIntegers(operation: string, values: (number | bigint | boolean)[]): TypedArray {
-  const integers = values.map((value) => {
-    if (typeof value !== 'number' || Number.isInteger(value)) return BigInt(value);
-    throw invalid(operation, `cannot mix ${value} with bigints; use one kind of number`);
+/** Returns the dtype under which the bits mean the values. */
+function writeIntegers(
+  operation: string,
+  bits: BigInt64Array,
+  forEach: (visit: Visit) => void,
+): DType {
+  let [least, most] = [0n, 0n];
+  forEach((value, index) => {
+    if (typeof value === 'number' && !Number.isInteger(value)) {
+      throw invalid(operation, `cannot mix ${value} with bigints; use one kind of number`);
+    }
+    const integer = BigInt(value as bigint);
+    bits[index] = integer;
+    if (integer < least) least = integer;
+    if (integer > most) most = integer;
   });
-  if (integers.every((value) => value === BigInt.asIntN(64, value)))
-    return new BigInt64Array(integers);
-  const misfit = integers.find((value) => value !== BigInt.asUintN(64, value));
-  if (misfit === undefined) return new BigUint64Array(integers);
-  throw invalid(operation, `neither int64 nor uint64 holds all these bigints, such as ${misfit}`);
+  if (least >= -(2n ** 63n) && most < 2n ** 63n) return 'int64';
+  if (least >= 0n && most < 2n ** 64n) return 'uint64';
+  throw invalid(operation, `neither int64 nor uint64 holds values from ${least} to ${most}`);
 }
 
 export function patternOf(operation: string, value: Scalar, dtype: DType): Pattern {
@@ -106,7 +135,14 @@ export function readableDType(operation: string, dtype: DType): DType {
   return /float(8|16)/.test(dtype) ? 'float32' : dtype;
 }
 
-export function decode(array: TypedArray, dtype: DType, shape: readonly number[]): Nested<Scalar> {
+/** About a millisecond's work. */
+const VALUES_PER_TURN = 2 ** 14;
+
+export function* decode(
+  array: TypedArray,
+  dtype: DType,
+  shape: readonly number[],
+): Steps<Nested<Scalar>> {
   let next = 0;
   const number = () => array[next++] as number;
   let read: () => Scalar = number;
@@ -118,5 +154,18 @@ export function decode(array: TypedArray, dtype: DType, shape: readonly number[]
     for (let index = 0; index < row.length; index++) row[index] = nest(depth + 1);
     return row;
   };
-  return nest(0);
+  const itemSizes = rowMajorStrides(shape);
+  let turnEnd = VALUES_PER_TURN;
+  function* nestInTurns(depth: number): Steps<Nested<Scalar>> {
+    const row = new Array<Nested<Scalar>>(shape[depth]);
+    for (let index = 0; index < row.length; index++) {
+      row[index] =
+        itemSizes[depth] > VALUES_PER_TURN ? yield* nestInTurns(depth + 1) : nest(depth + 1);
+      if (next < turnEnd) continue;
+      turnEnd = next + VALUES_PER_TURN;
+      yield NEXT_TURN;
+    }
+    return row;
+  }
+  return array.length > VALUES_PER_TURN ? yield* nestInTurns(0) : nest(0);
 }
