@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
 import { type Command, Runner } from './runner.js';
 import type { Workload } from './workload.js';
@@ -54,7 +55,9 @@ export class Contender {
 
 export function ourselves({ device, threads, timeout }: Settings): Contender {
   const args = [process.argv[1], '--serve', '--device', device];
-  const env = { TENSORFERRY_THREADS: String(threads) };
+  // Given every core, tensorferry chooses how many to use, as it does for users.
+  const env: Record<string, string> =
+    threads === availableParallelism() ? {} : { TENSORFERRY_THREADS: String(threads) };
   return new Contender('tensorferry', { file: process.execPath, args, env, timeout });
 }
 

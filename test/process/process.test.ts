@@ -8,7 +8,6 @@ import { describe, expect, test } from 'vitest';
 const program = fileURLToPath(new URL('scenarios.mjs', import.meta.url));
 const gpu = devices()[1]?.toString();
 const NODES = { 'this Node': process.execPath, 'another Node': process.env.TENSORFERRY_TEST_NODE };
-const DROPPED = process.env.TENSORFERRY_TEST_DROPPED ?? '1000';
 
 describe.each(Object.entries(NODES))('on %s', (_, node) => {
   describe.each([
@@ -28,11 +27,7 @@ describe.each(Object.entries(NODES))('on %s', (_, node) => {
       skip(!device, 'there is no GPU');
       skip(scenario === 'pastTwoToThe32' && totalmem() < 15 * 2 ** 30, 'it needs 16 GB of memory');
       const options = { encoding: 'utf8', timeout: 110_000 };
-      const { status, stdout, stderr } = spawnSync(
-        node,
-        [program, scenario, device, DROPPED],
-        options,
-      );
+      const { status, stdout, stderr } = spawnSync(node, [program, scenario, device], options);
       const printed = scenario === 'exitMidCopy' ? '' : 'done\n';
       expect({ status, stdout, stderr }).toEqual({ status: 0, stdout: printed, stderr: '' });
     });

@@ -6,7 +6,8 @@ import { setTimeout } from 'node:timers/promises';
 import { parentPort, Worker } from 'node:worker_threads';
 import { empty, emptyCache, fromBuffer, full, memoryStats, tensor } from 'tensorferry';
 
-const [name, device, count = 10_000] = process.argv.slice(2);
+const [name, device] = process.argv.slice(2);
+const DROPPED = 10_000;
 const MiB = 2 ** 20;
 const bytes = { dtype: 'uint8' };
 
@@ -14,11 +15,12 @@ const inWorker = (scenario) => new Worker(new URL(import.meta.url), { argv: [sce
 
 function assertBounded(where) {
   assert.ok(memoryStats(where).reserved < 2500 * MiB, `${memoryStats(where).reserved} reserved`);
+  assert.ok(process.memoryUsage.rss() < 3000 * MiB, `${process.memoryUsage.rss()} resident`);
 }
 
 const scenarios = {
   forgetTensors() {
-    for (let index = 0; index < count; index++) {
+    for (let index = 0; index < DROPPED; index++) {
       empty([64 * MiB], { ...bytes, device })
         .select(0, 0)
         .fill(1);
@@ -28,7 +30,7 @@ const scenarios = {
 
   forgetArrays() {
     const source = full([64 * MiB], 1, { ...bytes, device });
-    for (let index = 0; index < count; index++) {
+    for (let index = 0; index < DROPPED; index++) {
       const made = empty([64 * MiB], bytes);
       made.narrow(0, 0, 64).copyFrom(source.narrow(0, 0, 64));
       assert.equal(made.data()[0], 1);

@@ -39,14 +39,14 @@ export class Copier {
     return (dst, src) => this.#run(program, dst, src, false);
   }
 
-  copyBytes(dst: number, src: number, nbytes: number, staging: boolean): HostJob {
+  copyBytes(dst: number, src: number, nbytes: number, unread: boolean): HostJob {
     if (nbytes === 0) return undefined;
     const tiling = tileByRows(BYTES, { size: nbytes, dst: 1, src: 1 }, []);
     const program = toProgram({ dstWidth: 1, srcWidth: 1, count: nbytes }, tiling, NO_CONVERSION);
-    return this.#run(program, dst, src, staging);
+    return this.#run(program, dst, src, unread);
   }
 
-  #run(program: Program, dst: number, src: number, staging: boolean): HostJob {
+  #run(program: Program, dst: number, src: number, unread: boolean): HostJob {
     const { native } = this.#jobs;
     const { tiles, ns, count, dstWidth } = program;
     if (ns < INLINE_NS) {
@@ -56,8 +56,8 @@ export class Copier {
     }
     const dstBytes = count * dstWidth;
     const fresh = isFresh(native, dst, dstBytes);
-    // A device reads memory faster than other cores' caches. A page just cleared is in the cache.
-    const streaming = staging || (!fresh && dstBytes + sourceBytes(program) >= STREAMING_BYTES);
+    // A page that was just cleared is in the cache already.
+    const streaming = !fresh && (unread || dstBytes + sourceBytes(program) >= STREAMING_BYTES);
     this.#describe(program, dst, src, streaming);
     if (!fresh) return this.#jobs.track(native.startCopy(tiles, grainFor(native, tiles, ns), 0));
 

@@ -7,6 +7,8 @@ import { grainFor, HUGE_PAGE, isFresh, MiB } from './pieces.js';
 const END_OF_FILE = -1;
 /** From the page cache, on one core. */
 const READ_BYTES_PER_NS = 10;
+/** Many threads read a large range faster in pieces of at least this. */
+const READ_PIECE = MiB;
 /** File systems let one thread write a file at a time, so more pieces would only queue. */
 const WRITE_PIECE = 8 * MiB;
 
@@ -22,7 +24,10 @@ export function readFile(
   if (nbytes === 0) return NOTHING_TO_DO;
   const { native } = jobs;
   const fresh = isFresh(native, dst, nbytes);
-  const grain = fresh ? HUGE_PAGE : grainFor(native, nbytes, nbytes / READ_BYTES_PER_NS);
+  const least = nbytes >= 4 * READ_PIECE ? READ_PIECE : 0;
+  const grain = fresh
+    ? HUGE_PAGE
+    : Math.max(grainFor(native, nbytes, nbytes / READ_BYTES_PER_NS), least);
   const id = native.startRead(fd, position, dst, nbytes, grain, fresh ? dst % HUGE_PAGE : 0);
   return jobs.track(id, (status) =>
     status === END_OF_FILE

@@ -20,7 +20,7 @@ function createHost(): Host {
     memory: new Memory(native),
     watcher: { watch, unwatch, sweep, collectGarbage },
     planCopy: (plan) => copier.plan(plan),
-    copyBytes: (dst, src, nbytes, staging) => copier.copyBytes(dst, src, nbytes, staging),
+    copyBytes: (dst, src, nbytes, streaming) => copier.copyBytes(dst, src, nbytes, streaming),
     readFile: (fd, position, dst, nbytes) => readFile(jobs, fd, position, dst, nbytes),
     writeFile: (fd, position, src, nbytes) => writeFile(jobs, fd, position, src, nbytes),
     describe() {

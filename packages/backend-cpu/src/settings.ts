@@ -27,7 +27,7 @@ export function readSettings(): Settings {
       'TENSORFERRY_THREADS',
       z.pipe(z.coerce.number(), z.int().check(z.gte(1), z.lte(MAX_THREADS))),
       `a whole number from 1 to ${MAX_THREADS}`,
-    ) ?? Math.min(availableParallelism(), Math.ceil(cpuQuota()));
+    ) ?? threadsFor(Math.min(availableParallelism(), Math.ceil(cpuQuota())));
   const instructionSet = readVariable(
     'TENSORFERRY_CPU_ISA',
     z.enum(INSTRUCTION_SETS),
@@ -41,6 +41,9 @@ export function readSettings(): Settings {
     highestInstructionSet: INSTRUCTION_SETS.indexOf(instructionSet ?? 'avx512'),
   };
 }
+
+/** Memory is saturated before a large machine's cores are, so some are left to keep the loop prompt. */
+const threadsFor = (cores: number): number => cores - Math.floor(cores / 8);
 
 function readVariable<T>(name: string, schema: z.ZodMiniType<T>, expected: string): T | undefined {
   const text = process.env[name];

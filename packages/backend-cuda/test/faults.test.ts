@@ -96,3 +96,16 @@ test('a failure of each driver call in turn is named, leaks nothing and passes',
     expect(await transfer(backend)).toMatchObject({ byte: 7 });
   }
 });
+
+test('memory that the driver would not take back can be given back again', () => {
+  const { backend, controls } = freshMachine();
+  const { allocator } = backend;
+  const [segment, span] = [allocator.allocate(0, 512), hostSpan(512)];
+  allocator.pin(0, span);
+  for (const giveBack of [() => allocator.free(0, segment), () => allocator.unpin(0, span)]) {
+    controls.inject('*', 999);
+    expect(giveBack).toThrow(/999/);
+    giveBack();
+  }
+  expect(controls.live()).toMatchObject({ allocations: 0, pins: 0 });
+});

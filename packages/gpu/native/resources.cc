@@ -9,14 +9,21 @@ namespace {
   throw std::invalid_argument(std::string("this worker has no such ") + kind);
 }
 
-/** Removes an address from its ledger, and returns the context that it came from. */
-template <class Address>
-const Context& take(std::mutex& mutex, std::map<Address, const Context*>& ledger, Address address,
-                    const char* kind) {
-  std::lock_guard lock(mutex);
-  const auto entry = ledger.extract(address);
+/** Gives an address back to the driver. It stays in its ledger if that fails, for another try. */
+template <class Address, class Function>
+void giveBack(std::mutex& mutex, std::map<Address, const Context*>& ledger, Address address,
+              Function Driver::* release, const char* kind) {
+  std::unique_lock lock(mutex);
+  auto entry = ledger.extract(address);
   if (!entry) throwUnknown(kind);
-  return *entry.mapped();
+  lock.unlock();
+  try {
+    entry.mapped()->call(entry.mapped()->driver.*release, address);
+  } catch (...) {
+    lock.lock();
+    ledger.insert(std::move(entry));
+    throw;
+  }
 }
 
 }  // namespace
@@ -42,8 +49,7 @@ DeviceAddress Resources::allocate(const Context* context, size_t nbytes) {
 }
 
 void Resources::free(DeviceAddress address) {
-  const Context& context = take(memoryMutex_, allocations_, address, "segment");
-  context.call(context.driver.free, address);
+  giveBack(memoryMutex_, allocations_, address, &Driver::free, "segment");
 }
 
 void Resources::pin(const Context* context, void* address, size_t nbytes, unsigned flags) {
@@ -53,8 +59,7 @@ void Resources::pin(const Context* context, void* address, size_t nbytes, unsign
 }
 
 void Resources::unpin(void* address) {
-  const Context& context = take(memoryMutex_, pins_, address, "pinned memory");
-  context.call(context.driver.unpin, address);
+  giveBack(memoryMutex_, pins_, address, &Driver::unpin, "pinned memory");
 }
 
 void Resources::write(DeviceAddress dst, const void* src, size_t nbytes, Id stream) const {
