@@ -238,13 +238,9 @@ describe('refusals', () => {
       join(text('x'.repeat(1e6)), 'q\x000', many(call('builtins', 'bytes', 'h\x00'))),
       /too many/,
     ],
-    ['millions of empty dicts', '}'.repeat(2e7), /too many/],
+    ['a million empty dicts', list('}'.repeat(1e6)), /too many/],
   ])('%s', async (_, tree, message) => {
-    await expectRefusal(
-      load(archive(join(tree), [SIX], { deflate: true })),
-      'UNSUPPORTED',
-      message,
-    );
+    await expectRefusal(load(archive(join(tree), [SIX])), 'UNSUPPORTED', message);
   });
 
   test.each([
@@ -254,6 +250,7 @@ describe('refusals', () => {
       'UNSUPPORTED',
       /TorchScript.*state_dict/,
     ],
+    ['a zip bomb', archive(list('N'.repeat(2e6)), [], { deflate: true }), 'UNSUPPORTED', /bomb/],
     ['another kind of zip', zip({ 'notes.txt': 'hello' }), 'UNSUPPORTED', /no data\.pkl/],
     ['a plain pickle', pickled(dict({ a: int(1) })), 'UNSUPPORTED', /plain pickle/],
     ['the tar format', join('sys_info'.padEnd(257, '\0'), 'ustar'), 'UNSUPPORTED', /tar/],

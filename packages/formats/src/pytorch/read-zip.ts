@@ -13,6 +13,8 @@ import { type Pickle, unpickle } from './unpickler.js';
 import { contentsOf } from './values.js';
 
 const PICKLE_NAME = /^([^/]*\/)?data\.pkl$/;
+const SMALL_PICKLE_BYTES = 2 ** 20;
+const MAX_PICKLE_RATIO = 64;
 
 export async function readArchive(source: Source): Promise<Contents> {
   const members = await readZip(source);
@@ -38,6 +40,12 @@ async function readPickle(source: Source, member: ZipMember): Promise<Pickle> {
   if (member.size > MAX_HEADER_BYTES) {
     const sizes = `${member.size} bytes, and the limit is ${MAX_HEADER_BYTES}`;
     throw unsupported(`the pickle takes ${sizes}; keep large values in tensors`);
+  }
+  if (member.size > Math.max(SMALL_PICKLE_BYTES, MAX_PICKLE_RATIO * source.size)) {
+    const problem = `the pickle inflates to over ${MAX_PICKLE_RATIO} times the file`;
+    throw unsupported(
+      `${problem}, as a zip bomb does; if you trust it, zip it with no compression`,
+    );
   }
   try {
     return unpickle(new Cursor(await readMember(source, member, member.size)));

@@ -22,6 +22,9 @@ export interface Pickle {
   readonly storages: readonly StorageId[];
 }
 
+const SLOW_OPS: ReadonlySet<number> = new Set([Op.INT, Op.LONG, Op.LONG1, Op.GLOBAL]);
+const STEPS_PER_SLOW_OP = 8;
+
 /** Reads one pickle, and leaves the cursor after it. */
 export const unpickle = (cursor: Cursor): Pickle => new Machine(cursor).run();
 
@@ -40,7 +43,7 @@ class Machine {
 
   run(): Pickle {
     for (let op = this.#cursor.byte(); op !== Op.STOP; op = this.#cursor.byte()) {
-      this.#budget.spend(1);
+      this.#budget.spend(SLOW_OPS.has(op) ? STEPS_PER_SLOW_OP : 1);
       const value = this.#step(op);
       if (value !== undefined) this.#stack.push(value);
     }
@@ -81,9 +84,9 @@ class Machine {
       case Op.BINFLOAT:
         return cursor.float();
       case Op.SHORT_BINUNICODE:
-        return cursor.text(cursor.byte());
+        return this.#text(cursor.byte());
       case Op.BINUNICODE:
-        return cursor.text(cursor.unsigned(4));
+        return this.#text(cursor.unsigned(4));
       case Op.SHORT_BINSTRING:
         return this.#budget.bytes(cursor.textOrBytes(cursor.byte()));
       case Op.BINSTRING:
@@ -155,6 +158,11 @@ class Machine {
       default:
         throw malformed(`it has the unknown instruction 0x${op.toString(16)}`);
     }
+  }
+
+  #text(length: number): string {
+    this.#budget.spendOnObject();
+    return this.#cursor.text(length);
   }
 
   #top(): unknown {

@@ -8,6 +8,7 @@ import { MAX_DEPTH } from '../tree.js';
 import { notWeights } from './globals.js';
 import { NumpyArray, NumpyType } from './numpy-objects.js';
 import {
+  Budget,
   Collection,
   Global,
   instanceOf,
@@ -24,6 +25,9 @@ import type { Pickle } from './unpickler.js';
 export type FindStorage = (key: string) => StoredBytes;
 
 const MAX_KEY_PARTS = 64;
+/** JavaScript's objects and hashed entries cost far more than the unpickler's own. */
+const STEPS_PER_OBJECT = 32;
+const STEPS_PER_HASHED_ITEM = 8;
 
 export function contentsOf({ root, storages }: Pickle, find: FindStorage): Contents {
   const contents = contentsOfTree(new Converter(find).convert(root, 0));
@@ -37,6 +41,7 @@ export const bytesIn = ({ count, dtype }: StorageId) => count * dtypeWidth(dtype
 
 class Converter {
   readonly #find: FindStorage;
+  readonly #budget = new Budget();
   /** What the pickle shares stays shared, so that the work is linear in its size. */
   readonly #converted = new Map<object, unknown>();
   readonly #signed = new Map<string, StoredBytes>();
@@ -55,6 +60,7 @@ class Converter {
   }
 
   #object(value: object, depth: number): unknown {
+    this.#budget.spend(STEPS_PER_OBJECT);
     if (value instanceof TorchTensor) return this.#tensor(value);
     if (value instanceof Collection) return this.#collection(value, depth);
     if (value instanceof Namespace) return this.convert(value.attributes, depth + 1);
@@ -67,6 +73,7 @@ class Converter {
   }
 
   #collection({ kind, items }: Collection, depth: number): unknown {
+    if (kind === 'dict' || kind === 'set') this.#budget.spend(STEPS_PER_HASHED_ITEM * items.length);
     const values = items.map((item) => this.convert(item, depth + 1));
     if (kind === 'list') return values;
     if (kind === 'tuple') return Object.freeze(values);

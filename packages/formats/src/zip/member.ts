@@ -32,7 +32,7 @@ export function storageOf(source: Source, member: ZipMember): StoredBytes {
 }
 
 /** Streams a deflated member. It gives exactly `member.size` bytes with the right CRC, or throws. */
-export const inflateMember = (source: Source, member: ZipMember): StreamReader =>
+const inflateMember = (source: Source, member: ZipMember): StreamReader =>
   readerOfChunks(checkedChunks(source, member));
 
 async function* checkedChunks(source: Source, member: ZipMember): AsyncGenerator<Uint8Array, void> {

@@ -1,5 +1,6 @@
 // Lays out a zip of stored members. Zip libraries write one stream from front to back; here every
 // member's place is known first, so that its data can go straight from a device to the file.
+import { type Frame, roundUp } from '../format.js';
 import { invalid, quote } from '../messages.js';
 import { LOCAL_HEADER_BYTES, LOCAL_SIGNATURE, STORED } from './spec.js';
 
@@ -8,16 +9,11 @@ export interface PlannedMember {
   readonly size: number;
 }
 
-export interface Piece {
-  readonly position: number;
-  readonly bytes: Uint8Array;
-}
-
 export interface ZipLayout {
   /** Where each member's data goes: a multiple of 64. */
   readonly positions: readonly number[];
   /** All of the file but the members' data, given the CRC-32 of each. */
-  frame(crcs: readonly number[]): Piece[];
+  frame(crcs: readonly number[]): Frame[];
 }
 
 interface Placed {
@@ -48,12 +44,12 @@ export function layOutZip(members: readonly PlannedMember[]): ZipLayout {
   const placed = members.map(({ name: text, size }): Placed => {
     const [name, header] = [encodeName(text), end];
     const least = header + LOCAL_HEADER_BYTES + name.length + localZip64(size).length + TAG_BYTES;
-    const position = Math.ceil(least / ALIGNMENT) * ALIGNMENT;
+    const position = roundUp(least, ALIGNMENT);
     end = position + size;
     return { name, size, header, position };
   });
   if (!Number.isSafeInteger(end)) throw invalid('the tensors exceed 2^53 - 1 bytes; save fewer');
-  const frame = (crcs: readonly number[]): Piece[] => {
+  const frame = (crcs: readonly number[]): Frame[] => {
     const headers = placed.map((member, index) => ({
       position: member.header,
       bytes: localHeader(member, crcs[index]),
