@@ -106,7 +106,8 @@ async function withProgressBar(
 async function untilStopped(work: (signal: AbortSignal) => Promise<void>): Promise<void> {
   const stop = new AbortController();
   const abort = (name: NodeJS.Signals) => stop.abort(name);
-  for (const name of STOP_SIGNALS) process.once(name, abort);
+  // Not `once`: under npx or timeout, one Ctrl-C arrives twice.
+  for (const name of STOP_SIGNALS) process.on(name, abort);
   try {
     await work(stop.signal);
   } finally {

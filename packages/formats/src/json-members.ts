@@ -30,6 +30,7 @@ export function* jsonMembers(
     const colon = findOutermost(body, ':', start);
     const end = findOutermost(body, ',', colon);
     const key = body.slice(start, colon).trim();
+    if (start === body.length) throw badFile(`${subject} has a comma after its last entry`, cure);
     const name = key.startsWith('"') ? parseJson(key, subject, cure) : undefined;
     if (typeof name !== 'string')
       throw badFile(`${subject} has ${quote(key)} in place of a name`, cure);

@@ -17,6 +17,9 @@ export interface Output {
   readonly layout: FileLayout;
 }
 
+/** A zip has a frame for each tensor, and each write is a round trip to another thread. */
+const CONCURRENT_FRAMES = 32;
+
 /** Settles only when nothing uses the descriptors any more. */
 export async function writeFiles(outputs: readonly Output[], options: TransferOptions) {
   const items = outputs.flatMap(({ layout }) => layout.placements.map(({ item }) => item));
@@ -25,9 +28,11 @@ export async function writeFiles(outputs: readonly Output[], options: TransferOp
   const checksums = await batch.all(outputs.map((output) => writeReady(output, batch)));
   for (const [index, output] of outputs.entries()) {
     await writeLazy(output, checksums[index], batch);
-    for (const frame of await output.layout.frames(checksums[index])) {
-      options.signal?.throwIfAborted();
-      await writeFrame(output.fd, frame);
+    const frames = [...(await output.layout.frames(checksums[index]))];
+    for (let first = 0; first < frames.length; first += CONCURRENT_FRAMES) {
+      batch.signal.throwIfAborted();
+      const group = frames.slice(first, first + CONCURRENT_FRAMES);
+      await batch.all(group.map((frame) => writeFrame(output.fd, frame)));
     }
   }
 }

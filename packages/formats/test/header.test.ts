@@ -16,7 +16,7 @@ test.each([
   ['a header over the limit', latin1('\xff\xff\xff\x7f\0\0\0\0{}'), /limit is 100000000/],
   ['bad UTF-8', rawFile(latin1(`{"\xff":${BYTE}}`), 1), /not UTF-8/],
   ['an unclosed header', rawFile('{"a":1'), /not a whole JSON object/],
-  ['a trailing comma', rawFile(`{"a":${BYTE},}`, 1), /"" in place of a name/],
+  ['a trailing comma', rawFile(`{"a":${BYTE},}`, 1), /a comma after its last/],
   ['a missing comma', rawFile(`{"a":${BYTE} "b":${BYTE}}`, 1), /not valid JSON/],
   ['a name used twice', rawFile(`{"a":${BYTE},"\\u0061":${BYTE}}`, 1), /name "a" twice/],
   ['metadata given twice', rawFile('{"__metadata__":{"a":"","a":""}}'), /name "a" twice/],

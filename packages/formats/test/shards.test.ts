@@ -180,6 +180,12 @@ describe('an index', () => {
     expect([allocated(), fs.readdirSync('/dev/fd').length]).toEqual(before);
   });
 
+  test('with a comma left by a deleted line says so', async () => {
+    const { at } = modelFolder();
+    fs.writeFileSync(at(INDEX), '{"weight_map": {"a": "x.safetensors",\n}}');
+    await expectRefusal(load(at(INDEX)), 'BAD_FILE', /weight_map has a comma after its last/);
+  });
+
   test('needs its path and all its shards', async () => {
     const { at, writeIndex } = modelFolder();
     writeIndex({ a: 'gone.safetensors' });

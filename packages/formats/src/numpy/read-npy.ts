@@ -6,8 +6,8 @@ import { contentsOfTree } from '../stored-tree.js';
 import { parseDescr } from './descr.js';
 import { LENGTH_POSITION, MAGIC } from './spec.js';
 
-/** Nearly every header fits, which saves a second read. */
-const FIRST_READ = 256;
+/** What NumPy pads nearly every header to, so that one read is enough. */
+export const USUAL_HEADER_BYTES = 128;
 /** NumPy itself stops at 10,000. */
 const MAX_LENGTH = 2 ** 16;
 
@@ -24,7 +24,7 @@ export async function readArray(
   file: StoredBytes,
   readStart: (length: number) => Promise<Uint8Array>,
 ): Promise<StoredTensor> {
-  const first = Buffer.from(await readStart(Math.min(FIRST_READ, file.nbytes)));
+  const first = Buffer.from(await readStart(Math.min(USUAL_HEADER_BYTES, file.nbytes)));
   const [start, end] = locateHeader(first);
   if (end > file.nbytes) throw cutShort();
   const header = end <= first.length ? first : Buffer.from(await readStart(end));
