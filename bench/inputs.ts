@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { open, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { load, save } from 'tensorferry';
 import { type BenchDType, type Checkpoint, numel, type Operation, WIDTHS } from './workload.js';
 
 /**
@@ -30,6 +31,9 @@ const SAFETENSORS_DTYPES: Record<BenchDType, string> = {
   float32: 'F32',
 };
 
+/** About this many, since no tensor is split. */
+const SHARDS = 4;
+
 export class Inputs {
   readonly #files = new Map<string, Promise<string>>();
 
@@ -40,12 +44,7 @@ export class Inputs {
 
   /** The operation's checkpoint, or one period of its source's elements. Each is written once. */
   async fileFor(operation: Operation): Promise<string | undefined> {
-    if ('checkpoint' in operation) {
-      const { nbytes, dtype } = operation.checkpoint;
-      return this.#once(`${dtype}-${nbytes}.safetensors`, (path) =>
-        writeCheckpoint(path, operation.checkpoint, this.#period(dtype, true)),
-      );
-    }
+    if ('checkpoint' in operation) return this.#checkpoint(operation.checkpoint);
     if (operation.kind === 'allocate') return undefined;
     const { dtype } = operation.from;
     // Libraries disagree on what a negative float becomes as an unsigned integer.
@@ -53,6 +52,21 @@ export class Inputs {
     return this.#once(`${dtype}-${signed ? 'signed' : 'positive'}.bin`, (path) =>
       writeFile(path, this.#period(dtype, signed)),
     );
+  }
+
+  #checkpoint({ form, ...checkpoint }: Checkpoint): Promise<string> {
+    const name = `${checkpoint.dtype}-${checkpoint.nbytes}`;
+    const single = this.#once(`${name}.safetensors`, (path) =>
+      writeCheckpoint(path, checkpoint, this.#period(checkpoint.dtype, true)),
+    );
+    if (!form) return single;
+    const [suffix, maxShardBytes] =
+      form === '.pt' ? [form] : ['-shards.safetensors.index.json', checkpoint.nbytes / SHARDS];
+    // By our own `save`. PyTorch's reading of the result is what a load is checked against.
+    return this.#once(name + suffix, async (path) => {
+      using model = await load(await single);
+      await save(path, model.tensors, { maxShardBytes });
+    });
   }
 
   #once(name: string, write: (path: string) => Promise<void>): Promise<string> {

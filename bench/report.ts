@@ -37,7 +37,8 @@ export class Report {
     const notes: string[] = [check];
     const ceiling = this.results.find((other) => other.workload.name === workload.ceiling);
     const share = ceiling && rate(ours, workload) / rate(ceiling.ours, ceiling.workload);
-    if (share) notes.push(`${Math.round(100 * share)}% of flat`);
+    const best = 'checkpoint' in workload.operation ? 'one file' : 'flat';
+    if (share) notes.push(`${Math.round(100 * share)}% of ${best}`);
     if (isMeasured(ours) && ours.stall !== undefined) {
       notes.push(`stall ${(ours.stall * 1000).toFixed(1)} ms`);
     }

@@ -102,7 +102,7 @@ function gpuSuite(scale: number): Workload[] {
       reversed(24),
     ].map(belowCeiling),
     'Small calls': smallCalls().filter((row) => row.operation.kind !== 'transpose'),
-    Checkpoints: [file('load', large), file('save', small), mainJob(small)],
+    Checkpoints: [file('load', large), ...loadsOf(small), file('save', small), mainJob(small)],
     'First call': [file('load', large), download('new')].map((row) => ({
       ...row,
       measure: 'first',
@@ -139,7 +139,7 @@ function cpuSuite(scale: number): Workload[] {
     'Into an existing tensor': copies('existing'),
     'Into a new tensor': copies('new'),
     'Small calls': smallCalls(),
-    Checkpoints: [file('load', checkpoint), file('save', checkpoint), mainJob(checkpoint)],
+    Checkpoints: [...loadsOf(checkpoint), file('save', checkpoint), mainJob(checkpoint)],
     'First call': [{ ...file('load', checkpoint), measure: 'first' }],
   });
 }
@@ -198,6 +198,17 @@ function file(kind: 'load' | 'save', checkpoint: Checkpoint): Row {
     async: true,
     nbytes,
   };
+}
+
+/** One safetensors file, and then the same tensors in each other form. */
+function loadsOf(checkpoint: Checkpoint): Row[] {
+  const single = file('load', checkpoint);
+  const others = (['.pt', 'shards'] as const).map((form) => ({
+    ...file('load', { ...checkpoint, form }),
+    name: `${single.name} as ${form}`,
+    ceiling: single.name,
+  }));
+  return [single, ...others];
 }
 
 function mainJob(checkpoint: Checkpoint): Row {

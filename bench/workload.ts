@@ -25,6 +25,8 @@ export interface Checkpoint {
   /** The size to aim for: the model's width is rounded. */
   nbytes: number;
   dtype: BenchDType;
+  /** What a load reads in place of one safetensors file. */
+  form?: '.pt' | 'shards';
 }
 
 export type Operation =

@@ -1,3 +1,4 @@
+import json
 import os
 from functools import partial
 
@@ -73,7 +74,11 @@ class TorchPeer(Peer):
         return Task(partial(finish, source))
 
     def checkpoint(self, operation, source, target):
-        load = partial(load_file, source, device=self.device_name)
+        form = operation["checkpoint"].get("form")
+        if form == ".pt":
+            call = partial(torch.load, source, map_location=self.device, weights_only=True)
+            return Task(call, lambda tensors: tensors)
+        load = partial(load_shards if form else load_file, source, device=self.device_name)
 
         def load_into_memory():
             # On the CPU, load_file only maps the file and reads nothing.
@@ -103,6 +108,13 @@ class TorchPeer(Peer):
 
 def row_major_copy(tensor, device, dtype):
     return tensor.to(device, dtype, copy=True, memory_format=torch.contiguous_format)
+
+
+def load_shards(index, device):
+    with open(index) as file:
+        shards = dict.fromkeys(json.load(file)["weight_map"].values())
+    paths = [os.path.join(os.path.dirname(index), shard) for shard in shards]
+    return {name: tensor for path in paths for name, tensor in load_file(path, device).items()}
 
 
 def save_flushed(tensors, path):
