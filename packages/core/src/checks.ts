@@ -13,7 +13,7 @@ export function checkCount(operation: string, name: string, value: number): numb
 
 /** A misspelt option would otherwise be ignored, and give a result that the caller did not ask for. */
 export function checkOptions(operation: string, options: object, known: readonly string[]): void {
-  if (typeof options !== 'object' || options === null) {
+  if (!isPlainObject(options)) {
     throw invalid(operation, `expected options { ${known.join(', ')} }, not ${show(options)}`);
   }
   for (const key in options) {
@@ -38,4 +38,20 @@ export function listOf<T extends object>(operation: string, items: Iterable<T>):
   const list = typeof items?.[Symbol.iterator] === 'function' ? [...items] : undefined;
   if (list?.every((item) => typeof item === 'object' && item !== null)) return list;
   throw invalid(operation, `expected a list of objects, not ${show(items)}`);
+}
+
+/** For calls that people give a second argument out of habit, which must not be dropped in silence. */
+export function checkNoMore(operation: string, extra: unknown, way: string): void {
+  if (extra !== undefined) throw invalid(operation, `unexpected argument ${show(extra)}; ${way}`);
+}
+
+/** From any realm. */
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  if (typeof value !== 'object' || value === null) return false;
+  const prototype: unknown = Object.getPrototypeOf(value);
+  return (
+    prototype === Object.prototype ||
+    prototype === null ||
+    Object.getPrototypeOf(prototype) === null
+  );
 }

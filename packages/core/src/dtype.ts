@@ -26,8 +26,8 @@ const ARRAYS = {
 };
 
 export type DType = keyof typeof ARRAYS;
-export type TypedArrayOf<D extends DType> = (typeof ARRAYS)[D]['prototype'];
-export type TypedArray = TypedArrayOf<DType>;
+export type TypedArrayOf<D extends DType> = InstanceType<(typeof ARRAYS)[D]>;
+export type TypedArray = (typeof ARRAYS)[DType]['prototype'];
 
 export const DTYPES = Object.freeze(Object.keys(ARRAYS)) as readonly DType[];
 
@@ -75,7 +75,11 @@ export function typedArrayOver<D extends DType>(
   nbytes: number,
 ): TypedArrayOf<D> {
   const type = ARRAYS[dtype];
-  return new type(buffer as ArrayBuffer, byteOffset, nbytes / type.BYTES_PER_ELEMENT);
+  return new type(
+    buffer as ArrayBuffer,
+    byteOffset,
+    nbytes / type.BYTES_PER_ELEMENT,
+  ) as TypedArrayOf<D>;
 }
 
 /** Keyed by tag rather than class, so that arrays from another realm are known too. */

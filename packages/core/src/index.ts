@@ -10,10 +10,18 @@ export {
   writeFrom,
 } from './copy/files.js';
 export type { ByteReader, ByteWriter } from './copy/media.js';
-export { checkDType, DTYPES, type DType, dtypeWidth, isFloat, type TypedArrayOf } from './dtype.js';
+export {
+  checkDType,
+  DTYPES,
+  type DType,
+  dtypeWidth,
+  isFloat,
+  type TypedArray,
+  type TypedArrayOf,
+} from './dtype.js';
 export { FerryError } from './errors.js';
 export { MAX_DIMS } from './layout/layout.js';
-export type { MemoryFormat } from './layout/memory-format.js';
+export type { ConcreteFormat, MemoryFormat } from './layout/memory-format.js';
 export { emptyCache, type MemoryStats, memoryStats, setMemoryLimit } from './memory/manage.js';
 export { type LiveAllocation, memorySnapshot, recordAllocations } from './memory/snapshot.js';
 export { createEvent, Event } from './order/events.js';
@@ -45,4 +53,4 @@ export type { Access, Loan } from './tensor/lend.js';
 export { scope, unscoped } from './tensor/scope.js';
 export { Storage } from './tensor/storage.js';
 export { type ResizeOptions, Tensor } from './tensor/tensor.js';
-export type { Complex, Nested, Scalar, ValueOf } from './tensor/values.js';
+export type { Complex, Nested, NestedInput, Scalar, ValueOf } from './tensor/values.js';

@@ -90,6 +90,25 @@ test('an async resize that fails is undone, and what counted on it is refused', 
   expect([made.toArray(), made.storage.nbytes, sim.hazards()]).toEqual([[1, 2], 8, []]);
 });
 
+test('a resize never counts on an earlier one that fails', async () => {
+  const device = addSim({ memory: 8 * MiB }).at(0);
+  const made = tensor([1], { device });
+  const outcomes = async (...calls) =>
+    (await Promise.allSettled(calls)).map(({ status }) => status);
+  expect(await outcomes(made.resizeAsync([9 * MiB]), made.resizeAsync([10 * MiB]))).toEqual([
+    'rejected',
+    'rejected',
+  ]);
+  expect(made.toArray()).toEqual([1]);
+  expect(await outcomes(made.resizeAsync([9 * MiB]), made.resizeAsync([2]))).toEqual([
+    'rejected',
+    'fulfilled',
+  ]);
+  expect(made.toArray()).toEqual([1, 0]);
+  await outcomes(made.resizeAsync([9 * MiB]), made.resize([3]));
+  expect(made.toArray()).toEqual([1, 0, 0]);
+});
+
 test('appends stay amortised near the limit', () => {
   const { sim, at } = addSim({ memory: 100 * MiB });
   const made = empty([42 * MiB], { dtype: 'uint8', device: at(0) });

@@ -199,10 +199,23 @@ describe('lending', () => {
     await filling;
   });
 
+  test('calls made inside a loan share its turn, ahead of those queued behind it', async () => {
+    const lent = tensor([1]);
+    const calls = [
+      lent.withData('read', async () => [lent.item(), await lent.itemAsync()]),
+      lent.withData('write', (array) => {
+        array[0] = 2;
+        return lent.withData('write', () => void lent.copyFromAsync(lent.to(at(0)).fill(3)));
+      }),
+      lent.itemAsync(),
+    ];
+    expect(await Promise.all(calls)).toEqual([[1, 1], undefined, 3]);
+  });
+
   test('a call that would wait for the loan it is made in is refused', async () => {
     const [lent, other] = [tensor([1]), tensor([2])];
     await rejects(
-      lent.withData('read', () => lent.itemAsync()),
+      lent.withData('read', () => lent.fillAsync(0)),
       'INVALID_ARGUMENT',
       /after that call/,
     );

@@ -30,6 +30,7 @@ describe('values', () => {
       ],
     ],
     [[Float32Array.of(1), Float32Array.of(2)], undefined, 'float32', [[1], [2]]],
+    [[Int32Array.of(2 ** 24 + 1)], undefined, 'int32', [[2 ** 24 + 1]]],
     [Int16Array.of(-3), undefined, 'int16', [-3]],
     [Buffer.from([9]), undefined, 'uint8', [9]],
     [[0.1], 'float64', 'float64', [0.1]],
@@ -117,6 +118,9 @@ describe('bad input', () => {
     [() => empty([-1]), 'INVALID_ARGUMENT', /shape\[0\]/],
     [() => empty([2 ** 40]), 'OUT_OF_MEMORY', /empty: cpu is out of memory: 4.0 TiB requested/],
     [() => empty([1], { device: at(0), pinned: true }), 'INVALID_ARGUMENT', /only cpu memory/],
+    [() => kept.to('cpu', 'float16'), 'INVALID_ARGUMENT', /pass one { device, dtype }/],
+    [() => kept.to(Promise.resolve('meta')), 'INVALID_ARGUMENT', /expected options/],
+    [() => kept.to(kept), 'INVALID_ARGUMENT', /expected options/],
     [() => kept.to('flaot16'), 'INVALID_ARGUMENT', /neither a device nor a dtype/],
     [() => kept.to('complex64').to('float32'), 'UNSUPPORTED', /complex64 to float32/],
     [

@@ -46,7 +46,7 @@ export function planLayouts(
   if (!layout.rowMajor && plan.count > 1 && overlapsItself(plan.shape, plan.dstStrides)) {
     throw invalid(
       operation,
-      `the destination (${layout}) names some elements more than once; write to a view that does not`,
+      `the destination (${layout}) may name some elements more than once; write to a view that does not`,
     );
   }
   layout.lastSourceId = src.layout.id;

@@ -19,6 +19,9 @@ export function interleavedDims(
   return interleaved;
 }
 
+/** Interleaved elements that span more than this cannot be checked quickly, and count as overlapping. */
+const LARGEST_CHECKED = 2 ** 32;
+
 /** Whether two indices name one element. Takes a plan's side: no size under 2, no negative stride. */
 export function overlapsItself(shape: readonly number[], strides: readonly number[]): boolean {
   const order = innermostFirst(strides);
@@ -29,6 +32,7 @@ export function overlapsItself(shape: readonly number[], strides: readonly numbe
   if (count > extent || strides.includes(0)) return true;
 
   // Only asStrided gets this far, and no formula answers for it: mark every element.
+  if (extent > LARGEST_CHECKED) return true;
   const seen = new Uint8Array(Math.ceil(extent / 8));
   const visit = (depth: number, offset: number): boolean => {
     if (depth < 0) {

@@ -5,6 +5,7 @@ import { checkIntegers, checkRank, checkShape, Layout } from './layout.js';
 
 function checkDim(operation: string, dim: number, rank: number): number {
   if (Number.isInteger(dim) && dim >= -rank && dim < rank) return dim < 0 ? dim + rank : dim;
+  if (Array.isArray(dim)) throw invalid(operation, `pass ${show(dim)} as separate arguments`);
   const range = rank === 0 ? 'a scalar has none' : `use ${-rank} to ${rank - 1}`;
   throw invalid(operation, `there is no dimension ${show(dim)}; ${range}`);
 }
@@ -70,7 +71,8 @@ export function slice(layout: Layout, dim: number, start = 0, end?: number, step
     throw invalid('slice', `step must be positive, not ${step}; use flip to reverse`);
   }
   const from = clamp(checkInteger('slice', 'start', start), size);
-  const to = end === undefined ? size : clamp(checkInteger('slice', 'end', end), size);
+  const to =
+    end === undefined || end === Infinity ? size : clamp(checkInteger('slice', 'end', end), size);
   return take(layout, index, from, to > from ? Math.ceil((to - from) / step) : 0, step);
 }
 

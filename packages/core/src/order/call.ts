@@ -1,18 +1,12 @@
 // A public call on its way through the queues.
 import { checkSignal } from '../checks.js';
-import { invalid } from '../errors.js';
+
 import type { Memory } from '../memory/memory.js';
 import { type Context, currentContext, laneOf, withContext } from '../runtime/context.js';
 import { CPU, type Device } from '../runtime/device.js';
-import {
-  type Claim,
-  enqueue,
-  finishEarlier,
-  Operation,
-  predecessors,
-  Turnstile,
-} from './operation.js';
+import { type Claim, enqueue, finishEarlier, Operation } from './operation.js';
 import { PromiseOnly, type Steps } from './task.js';
+import { claimWithin, Turn } from './turn.js';
 
 /** What an operation captured when it was called. */
 export interface Call {
@@ -42,8 +36,10 @@ export function claimOf(context: Context, writes: Memory[], reads: Memory[]): Cl
 
 /** It joins no queue until it is sure to get to the front. */
 export function runBlocking(call: Call, claim: Claim, steps: Steps): void {
-  finishEarlier(call.operation, claim);
-  enqueue(claim, steps).wait();
+  const operation = new Operation();
+  const own = claimWithin(call.operation, call.context.turns, operation, claim);
+  finishEarlier(call.operation, own);
+  enqueue(own, steps, operation).wait();
 }
 
 /** Resolves once the steps have ended. An abort that comes before its turn rejects at once. */
@@ -51,11 +47,11 @@ export function runAsync(
   call: Call,
   claim: Claim,
   steps: Steps,
-  operation?: Operation,
+  operation = new Operation(),
 ): Promise<void> {
   const { signal } = call;
-  checkNotBehindItself(call, claim);
-  if (!signal) return enqueue(claim, steps, operation).promise();
+  const own = claimWithin(call.operation, call.context.turns, operation, claim);
+  if (!signal) return enqueue(own, steps, operation).promise();
   return new Promise((resolve, reject) => {
     const onAbort = () => reject(signal.reason);
     function* unlessAborted(): Steps {
@@ -64,7 +60,7 @@ export function runAsync(
       yield* steps;
     }
     signal.addEventListener('abort', onAbort);
-    enqueue(claim, unlessAborted(), operation).promise().then(resolve, reject);
+    enqueue(own, unlessAborted(), operation).promise().then(resolve, reject);
   });
 }
 
@@ -78,29 +74,19 @@ export async function completion({ context }: Call, device: Device): Promise<voi
  * the event loop, since a blocking call may be what ends the earlier operations.
  */
 export async function runUserCode<T>(call: Call, claim: Claim, use: () => T): Promise<Awaited<T>> {
-  const operation = new Operation();
-  const context = { ...call.context, turns: [...call.context.turns, operation] };
+  const outer = call.context.turns.filter(({ ended }) => !ended);
+  const turn = new Turn();
   let result: Awaited<T> | undefined;
   function* steps(): Steps {
     const using = Promise.resolve().then(async () => {
-      result = await withContext(context, use);
+      result = await withContext({ ...call.context, turns: [...outer, turn] }, use);
     });
-    yield new PromiseOnly(`an unfinished ${call.operation}`, using);
+    try {
+      yield new PromiseOnly(`an unfinished ${call.operation}`, using);
+    } finally {
+      yield* turn.seeGuestsOut();
+    }
   }
-  await runAsync(call, claim, steps(), operation);
+  await runAsync(call, claim, steps(), turn.operation);
   return result as Awaited<T>;
-}
-
-/** User code that holds a turn would wait for ever for a call that is queued behind that turn. */
-function checkNotBehindItself({ operation, context }: Call, claim: Claim): void {
-  if (context.turns.every(({ task }) => task?.ended)) return;
-  // Reads count as writes, or the outcome would depend on what other code has queued meanwhile.
-  const memory = claim.reads.filter((resource) => !(resource instanceof Turnstile));
-  const ahead = new Set(predecessors({ ...claim, writes: [...claim.writes, ...memory] }));
-  for (const { earlier } of ahead) for (const each of earlier) ahead.add(each);
-  if (!context.turns.some((turn) => ahead.has(turn) && !turn.task?.ended)) return;
-  throw invalid(
-    operation,
-    'it would wait for the call whose function it is in; make it after that call',
-  );
 }

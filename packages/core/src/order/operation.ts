@@ -1,14 +1,13 @@
 // Note [Call order]
 // Order is kept at two levels. Here, on the host: an operation starts once every earlier one that
 // it conflicts with has submitted all its work. Then on the device: see Note [Stream order].
+import { type Queue, Queues, type Range } from './queues.js';
 import { type Steps, settled, Task } from './task.js';
 
 /** Something that operations queue for: memory, or a stream. */
-export interface Resource {
+export interface Resource extends Range {
   /** Two resources conflict if they have one identity and their ranges overlap. */
   readonly identity: unknown;
-  readonly low: number;
-  readonly high: number;
   hold(): void;
   release(): void;
 }
@@ -20,32 +19,27 @@ export interface Claim {
   readonly fences?: readonly Resource[];
 }
 
+const NO_CLAIM: Claim = { reads: [], writes: [] };
+
 export class Operation {
   /** Undefined until it first waits. */
   task: Task | undefined = undefined;
   /** Those that it has yet to wait for. */
   earlier: Operation[] = [];
+  /** While it is unfinished. */
+  claim: Claim = NO_CLAIM;
 }
 
-interface Queue {
-  readonly low: number;
-  readonly high: number;
-  writer: Operation | undefined;
-  /** Those called since `writer`. */
-  readonly readers: Set<Operation>;
-}
-
-/** One for each range of an identity. Idle memory has none, and so carries no bookkeeping. */
-const queues = new Map<unknown, Queue[]>();
+/** By identity. Idle memory has none, and so carries no bookkeeping. */
+const queues = new Map<unknown, Queues>();
 
 export const nothingIsQueued = (): boolean => queues.size === 0;
 
 /** The unfinished operations that a claim must follow. */
 export function predecessors({ reads, writes, fences = [] }: Claim): Operation[] {
   const earlier = new Set<Operation>();
-  const visit = ({ identity, low, high }: Resource, readersToo: boolean) => {
-    for (const queue of queues.get(identity) ?? []) {
-      if (queue.high <= low || high <= queue.low) continue;
+  const visit = (resource: Resource, readersToo: boolean) => {
+    for (const queue of queues.get(resource.identity)?.overlapping(resource) ?? []) {
       if (queue.writer) earlier.add(queue.writer);
       if (readersToo) for (const reader of queue.readers) earlier.add(reader);
     }
@@ -71,6 +65,7 @@ export function enqueue<T>(claim: Claim, steps: Steps<T>, operation = new Operat
 
 function* takeTurn<T>(operation: Operation, claim: Claim, steps: Steps<T>): Steps<T> {
   const { reads, writes, fences = [] } = claim;
+  operation.claim = claim;
   operation.earlier = predecessors(claim).reverse();
   for (const resource of reads) join(resource).readers.add(operation);
   // An operation that follows the readers stands for them from now on.
@@ -91,35 +86,24 @@ function* takeTurn<T>(operation: Operation, claim: Claim, steps: Steps<T>): Step
     }
     return yield* steps;
   } finally {
+    operation.claim = NO_CLAIM;
     for (const group of [reads, writes, fences]) {
       for (const resource of group) leave(resource, operation);
     }
   }
 }
 
-const indexOf = (list: readonly Queue[], { low, high }: Resource): number =>
-  list.findIndex((queue) => queue.low === low && queue.high === high);
-
 function join(resource: Resource): Queue {
   resource.hold();
-  const { identity, low, high } = resource;
-  const list = queues.get(identity) ?? [];
-  queues.set(identity, list);
-  const index = indexOf(list, resource);
-  if (index < 0) list.push({ low, high, writer: undefined, readers: new Set() });
-  return list.at(index) as Queue;
+  const own = queues.get(resource.identity) ?? new Queues();
+  queues.set(resource.identity, own);
+  return own.open(resource);
 }
 
 function leave(resource: Resource, operation: Operation): void {
-  const list = queues.get(resource.identity) ?? [];
-  const index = indexOf(list, resource);
-  if (index >= 0) {
-    const queue = list[index];
-    queue.readers.delete(operation);
-    if (queue.writer === operation) queue.writer = undefined;
-    if (!queue.writer && queue.readers.size === 0) list.splice(index, 1);
-    if (list.length === 0) queues.delete(resource.identity);
-  }
+  const own = queues.get(resource.identity);
+  own?.leave(resource, operation);
+  if (own?.isEmpty) queues.delete(resource.identity);
   resource.release();
 }
 

@@ -9,7 +9,7 @@ import type { Device, DeviceLike } from '../runtime/device.js';
 import { resolveDevice, STARTING, withDevice } from '../runtime/devices.js';
 import { asyncCall, runAsync } from './call.js';
 import { type Event, recordingOf } from './events.js';
-import type { Lane } from './lane.js';
+import { Lane } from './lane.js';
 import { type Claim, enqueue, finishEarlier } from './operation.js';
 import { immediately, type Steps, type Task } from './task.js';
 
@@ -20,6 +20,7 @@ export class Stream {
 
   /** @internal */
   constructor(device: Device, lane: Lane) {
+    if (!(lane instanceof Lane)) throw invalid('Stream', 'use createStream(device)');
     this.device = device;
     this.lane = lane;
   }

@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Lane } from '../order/lane.js';
-import type { Operation } from '../order/operation.js';
+import type { Turn } from '../order/turn.js';
 import type { Scope } from '../tensor/scope.js';
 import type { Device } from './device.js';
 
@@ -12,8 +12,8 @@ export interface Context {
   readonly devices: ReadonlyMap<string, Device>;
   readonly lanes: ReadonlyMap<Device, Lane>;
   readonly scope: Scope | undefined;
-  /** The operations whose user code this is. */
-  readonly turns: readonly Operation[];
+  /** The turns that this code is running in, outermost first. */
+  readonly turns: readonly Turn[];
 }
 
 const OUTERMOST: Context = {

@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import { invalid } from '../errors.js';
 import { Pool } from '../memory/pool.js';
 import { deviceSegments, hostSegments } from '../memory/segments.js';
 import { Lane } from '../order/lane.js';
@@ -18,6 +19,7 @@ export class Device {
 
   /** @internal */
   constructor(type: string, driver?: Driver) {
+    if (!driver && type !== 'cpu' && type !== 'meta') throw invalid('Device', 'use device(name)');
     this.type = type;
     this.index = driver?.index ?? 0;
     this.#driver = driver;

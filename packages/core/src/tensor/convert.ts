@@ -40,6 +40,15 @@ export interface AsyncOptions {
   signal?: AbortSignal | undefined;
 }
 
+/** The dtype that `to(target)` can give a tensor of dtype `D`. A plain string is taken for a device. */
+export type DTypeAfter<T, D extends DType> = T extends DType
+  ? T
+  : T extends object
+    ? 'dtype' extends keyof T
+      ? Extract<T['dtype'], DType> | (undefined extends T['dtype'] ? D : never)
+      : D
+    : D;
+
 export type Target = DeviceLike | DType | (ToOptions & AsyncOptions);
 
 const OPTIONS = ['device', 'dtype', 'memoryFormat', 'pinned', 'copy'];

@@ -44,14 +44,14 @@ export interface FromBufferOptions<D extends DType = DType> {
 type Item<T> = T extends readonly (infer Inner)[] ? Inner : T;
 /** Deeper nesting gets the general type. */
 type Leaf<T> = Item<Item<Item<Item<Item<Item<T>>>>>>;
-type NaturalDType<T> = T extends ArrayBufferView
-  ? DTypeOfArray<T>
-  : [Leaf<T>] extends [number | Float32Array | Float64Array]
+type NaturalDType<T> = [Leaf<T>] extends [ArrayBufferView]
+  ? DTypeOfArray<Leaf<T>>
+  : [Leaf<T>] extends [number]
     ? 'float32'
     : [Leaf<T>] extends [boolean]
       ? 'bool'
       : [Leaf<T>] extends [bigint]
-        ? 'int64' | 'uint64'
+        ? 'int64'
         : [Leaf<T>] extends [Complex]
           ? 'complex64'
           : DType;
@@ -59,14 +59,10 @@ type NaturalDType<T> = T extends ArrayBufferView
 const EMPTY_OPTIONS = ['dtype', 'device', 'memoryFormat', 'pinned'];
 const NO_OPTIONS = Object.freeze({});
 
-function create<D extends DType>(
-  operation: string,
-  shape: readonly number[],
-  options: EmptyOptions<D>,
-): Tensor<D> {
+function create(operation: string, shape: readonly number[], options: EmptyOptions): Tensor {
   checkOptions(operation, options, EMPTY_OPTIONS);
   const context = currentContext();
-  const dtype = checkDType(operation, options.dtype ?? 'float32') as D;
+  const dtype = checkDType(operation, options.dtype ?? 'float32');
   const sizes = checkShape(operation, shape, dtypeWidth(dtype));
   const layout = layoutFor(operation, sizes, options.memoryFormat ?? 'contiguous');
   const device = resolveDevice(operation, options.device ?? CPU, context);
@@ -80,26 +76,46 @@ const filled = <T extends Tensor>(operation: string, blank: T, pattern: () => Pa
   });
 
 /** The elements are whatever the memory last held. */
-export function empty<D extends DType = 'float32'>(
+export function empty<D extends DType>(
   shape: readonly number[],
-  options: EmptyOptions<D> = NO_OPTIONS,
-): Tensor<D> {
+  options: EmptyOptions & { dtype: D },
+): Tensor<D>;
+export function empty<D extends DType = never>(
+  shape: readonly number[],
+  options?: EmptyOptions<D>,
+): Tensor<NoInfer<D> | 'float32'>;
+export function empty(shape: readonly number[], options: EmptyOptions = NO_OPTIONS): Tensor {
   return create('empty', shape, options);
 }
 
-export function zeros<D extends DType = 'float32'>(
+export function zeros<D extends DType>(
   shape: readonly number[],
-  options: EmptyOptions<D> = NO_OPTIONS,
-): Tensor<D> {
+  options: EmptyOptions & { dtype: D },
+): Tensor<D>;
+export function zeros<D extends DType = never>(
+  shape: readonly number[],
+  options?: EmptyOptions<D>,
+): Tensor<NoInfer<D> | 'float32'>;
+export function zeros(shape: readonly number[], options: EmptyOptions = NO_OPTIONS): Tensor {
   const blank = create('zeros', shape, options);
   return filled('zeros', blank, () => zeroPattern(blank.dtype));
 }
 
-export function full<D extends DType = 'float32'>(
+export function full<D extends DType>(
   shape: readonly number[],
   value: Scalar,
-  options: EmptyOptions<D> = NO_OPTIONS,
-): Tensor<D> {
+  options: EmptyOptions & { dtype: D },
+): Tensor<D>;
+export function full<D extends DType = never>(
+  shape: readonly number[],
+  value: Scalar,
+  options?: EmptyOptions<D>,
+): Tensor<NoInfer<D> | 'float32'>;
+export function full(
+  shape: readonly number[],
+  value: Scalar,
+  options: EmptyOptions = NO_OPTIONS,
+): Tensor {
   const blank = create('full', shape, options);
   return filled('full', blank, () => patternOf('full', value, blank.dtype));
 }
@@ -140,15 +156,20 @@ function elementsOf(array: ArrayBufferView): Region & { natural: DType } {
 }
 
 /** A tensor over the caller's own memory, which is never copied, detached or freed. */
-export function fromBuffer<S extends BufferSource, D extends DType = DTypeOfArray<S>>(
+export function fromBuffer<D extends DType>(
+  source: BufferSource,
+  options: FromBufferOptions & { dtype: D },
+): Tensor<D>;
+export function fromBuffer<S extends BufferSource, D extends DType = never>(
   source: S,
-  options: FromBufferOptions<D> = NO_OPTIONS,
-): Tensor<D> {
+  options?: FromBufferOptions<D>,
+): Tensor<NoInfer<D> | DTypeOfArray<S>>;
+export function fromBuffer(source: BufferSource, options: FromBufferOptions = NO_OPTIONS): Tensor {
   const operation = 'fromBuffer';
   checkOptions(operation, options, ['shape', 'dtype', 'strides', 'offset']);
   const memory = borrow(operation, source);
   const { nbytes } = memory;
-  const dtype = checkDType(operation, options.dtype ?? dtypeOfArray(source)) as D;
+  const dtype = checkDType(operation, options.dtype ?? dtypeOfArray(source));
   const width = dtypeWidth(dtype);
   const layout = borrowedLayout(operation, options, nbytes, width);
   checkBounds(operation, layout, width, nbytes);

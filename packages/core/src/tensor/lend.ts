@@ -74,6 +74,7 @@ function request<T>(call: Call, tensor: Tensor, access: Access, fn: (loan: Loan)
     try {
       const result = fn({ segment: memory.block?.segment, offset, stream });
       if (!isPromise(result)) return result;
+      result.catch(() => {});
       throw invalid(
         operation,
         'the function must queue its work before it returns, and not be async',

@@ -1,5 +1,6 @@
 // Bringing a tensor's elements into JavaScript.
 import { constants } from 'node:buffer';
+import { getHeapStatistics } from 'node:v8';
 import { checkHasData, type Region } from '../copy/region.js';
 import {
   arrayElementWidth,
@@ -17,8 +18,10 @@ import { host } from '../runtime/container.js';
 import { CPU } from '../runtime/device.js';
 import type { Tensor } from './tensor.js';
 
-/** More values than this would exhaust V8's heap as nested arrays, which aborts the process. */
-const MAX_ARRAY_VALUES = 2 ** 25;
+/** V8 aborts the process when its heap runs out, or when one array has many more items than this. */
+const LONGEST_ARRAY = 2 ** 25;
+/** Heap bytes for an array, and for a value that is an object, with its place in its array. */
+const OBJECT_BYTES = 80;
 
 /** A new row-major array for a tensor's elements, and the region to copy them into. */
 export function arrayFor<D extends DType>(
@@ -54,15 +57,19 @@ export const tooLarge = (operation: string, nbytes: number): FerryError =>
     `${operation}: ${showBytes(nbytes)} is more than one array holds on this Node; read it a slice at a time`,
   );
 
-export function checkNestable(operation: string, shape: readonly number[]): void {
-  // A row costs several times what a number does.
-  let [count, cost] = [1, 0];
+export function checkNestable(operation: string, shape: readonly number[], dtype: DType): void {
+  let [values, arrays] = [1, 0];
   for (const size of shape) {
-    cost += 4 * count;
-    count *= size;
+    arrays += values;
+    values *= size;
   }
-  if (count + cost <= MAX_ARRAY_VALUES + 4) return;
-  const problem = `${count} values in ${cost / 4} arrays are past the limit of 2^25`;
+  const nbytes =
+    arrays * OBJECT_BYTES +
+    values * (dtypeWidth(dtype) < 8 || dtype === 'float64' ? 8 : OBJECT_BYTES);
+  if (nbytes < 2 ** 20) return;
+  if (Math.max(...shape) <= LONGEST_ARRAY && 2 * nbytes <= getHeapStatistics().total_available_size)
+    return;
+  const problem = `${values} values in ${arrays} arrays are too many for JavaScript's heap`;
   throw new FerryError('UNSUPPORTED', `${operation}: ${problem}; use toTypedArray()`);
 }
 

@@ -1,5 +1,5 @@
 import { isMap, isPromise, isSet } from 'node:util/types';
-import { checkFunction } from '../checks.js';
+import { checkFunction, isPlainObject } from '../checks.js';
 import { currentContext, withContext } from '../runtime/context.js';
 import type { Storage } from './storage.js';
 import { Tensor } from './tensor.js';
@@ -8,12 +8,13 @@ import { Tensor } from './tensor.js';
 export class Scope {
   /** Undefined once the scope has ended, after which it owns nothing new. */
   owners: Set<Tensor> | undefined = new Set();
-  readonly #enclosing = currentContext().scope;
+  #enclosing = currentContext().scope;
 
   /** Disposes its owners, but for those in `result`, which pass to the enclosing scope. */
   end<T>(result: T): T {
     const owners = this.owners as Set<Tensor>;
-    this.owners = undefined;
+    const enclosing = this.#enclosing;
+    this.owners = this.#enclosing = undefined;
     if (owners.size === 0) return result;
     const returned = tensorsIn(result);
     const doomed = new Set<Storage>();
@@ -21,11 +22,11 @@ export class Scope {
     for (const tensor of returned) {
       if (!owners.delete(tensor)) continue;
       doomed.delete(tensor.storage);
-      tensor.joinScope(this.#enclosing);
+      tensor.joinScope(enclosing);
     }
     // A view that would lose its memory becomes an owner of it.
     for (const tensor of returned) {
-      if (tensor.isView && doomed.has(tensor.storage)) tensor.own(this.#enclosing);
+      if (tensor.isView && doomed.has(tensor.storage)) tensor.own(enclosing);
     }
     for (const owner of owners) owner.dispose();
     return result;
@@ -44,10 +45,8 @@ function tensorsIn(result: unknown): Tensor[] {
 }
 
 function itemsOf(value: unknown): Iterable<unknown> {
-  if (typeof value !== 'object' || value === null) return [];
   if (Array.isArray(value) || isMap(value) || isSet(value)) return value.values();
-  const prototype: unknown = Object.getPrototypeOf(value);
-  if (prototype !== null && Object.getPrototypeOf(prototype) !== null) return [];
+  if (!isPlainObject(value)) return [];
   // Getters are left alone: one that threw would end the scope half way.
   return Object.values(Object.getOwnPropertyDescriptors(value)).map((property) => property.value);
 }

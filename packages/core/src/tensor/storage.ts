@@ -1,9 +1,9 @@
 import { inspect } from 'node:util';
 import { checkCount } from '../checks.js';
 import { resizeSteps } from '../copy/resize.js';
-import { FerryError } from '../errors.js';
+import { FerryError, invalid } from '../errors.js';
 import { Layout } from '../layout/layout.js';
-import { BorrowedMemory, type Memory } from '../memory/memory.js';
+import { BorrowedMemory, Memory } from '../memory/memory.js';
 import { track, untrack } from '../memory/reclaim.js';
 import { captureOrigin, noteOrigin } from '../memory/snapshot.js';
 import { blockingCall, type Call, claimOf, runAsync, runBlocking } from '../order/call.js';
@@ -23,11 +23,12 @@ export class Storage {
   owners = 0;
   #reserved = 0;
   /** The latest async resize, until it has run. */
-  #lastResize: { readonly nbytes: number } | undefined;
+  #queuedGrowth: { readonly promised: number } | undefined;
   #lastExposed: { address: number; buffer: ArrayBufferLike } | undefined;
 
   /** @internal Takes over the caller's hold on the memory. */
   constructor(memory: Memory, origin = captureOrigin()) {
+    if (!(memory instanceof Memory)) throw invalid('Storage', 'use the storage of a tensor');
     this.device = memory.device;
     this.memory = memory;
 
@@ -37,7 +38,7 @@ export class Storage {
   }
 
   get nbytes(): number {
-    return this.#lastResize?.nbytes ?? this.memory?.nbytes ?? 0;
+    return this.#queuedGrowth?.promised ?? this.memory?.nbytes ?? 0;
   }
 
   /** How far `resize` can go without moving the bytes. */
@@ -57,14 +58,14 @@ export class Storage {
 
   /** Keeps the device and the common prefix. New bytes are zero. */
   resize(nbytes: number): void {
-    this.resizeNow(blockingCall('resize'), checkCount('resize', 'nbytes', nbytes));
+    this.#resize(blockingCall('resize'), checkCount('resize', 'nbytes', nbytes));
   }
 
   /** Makes room for `nbytes`, and keeps it through later shrinking. */
   reserve(nbytes: number): void {
     checkCount('reserve', 'nbytes', nbytes);
     finishEarlier('reserve', { reads: [], writes: [this.#resizableMemory('reserve')] });
-    this.resizeNow(blockingCall('reserve'), this.nbytes, nbytes);
+    this.#resize(blockingCall('reserve'), this.nbytes, nbytes);
     this.#reserved = nbytes;
   }
 
@@ -73,30 +74,29 @@ export class Storage {
     return `Storage(${this.memory ? `${this.nbytes} bytes` : 'disposed'}, ${this.device})`;
   }
 
-  /** @internal */
-  resizeNow(call: Call, nbytes: number, reserved = this.#reserved): void {
-    const memory = this.#resizableMemory(call.operation);
-    runBlocking(
-      call,
-      claimOf(call.context, [memory], []),
-      resizeSteps(call, memory, nbytes, reserved),
-    );
+  /** @internal Makes it at least `nbytes` long. */
+  growNow(call: Call, nbytes: number): void {
+    // A queued resize may yet fail, so it cannot be counted on.
+    if (this.#queuedGrowth)
+      finishEarlier(call.operation, { reads: [], writes: [this.live(call.operation)] });
+    if (nbytes > this.nbytes) this.#resize(call, nbytes);
   }
 
   /** @internal Later calls see the new size at once, and queue behind the move. */
-  resizeLater(call: Call, nbytes: number): Promise<void> {
+  growLater(call: Call, nbytes: number): Promise<void> | undefined {
+    const previous = this.#queuedGrowth;
+    if (nbytes <= this.live(call.operation).nbytes) return undefined;
     const memory = this.#resizableMemory(call.operation);
-    const resize = { nbytes };
-    const previous = this.#lastResize;
-    this.#lastResize = resize;
+    const growth = { promised: Math.max(nbytes, this.nbytes) };
+    this.#queuedGrowth = growth;
     try {
       return runAsync(
         call,
         claimOf(call.context, [memory], []),
-        this.#resizing(call, memory, resize),
+        this.#growing(call, memory, nbytes, growth),
       );
     } catch (error) {
-      this.#lastResize = previous;
+      this.#queuedGrowth = previous;
       throw error;
     }
   }
@@ -131,11 +131,22 @@ export class Storage {
     memory.release();
   }
 
-  *#resizing(call: Call, memory: Memory, resize: { nbytes: number }): Steps {
+  #resize(call: Call, nbytes: number, reserved = this.#reserved): void {
+    const memory = this.#resizableMemory(call.operation);
+    this.#lastExposed = undefined;
+    runBlocking(
+      call,
+      claimOf(call.context, [memory], []),
+      resizeSteps(call, memory, nbytes, reserved),
+    );
+  }
+
+  *#growing(call: Call, memory: Memory, nbytes: number, growth: object): Steps {
     try {
-      yield* resizeSteps(call, memory, resize.nbytes, this.#reserved);
+      this.#lastExposed = undefined;
+      yield* resizeSteps(call, memory, Math.max(nbytes, memory.nbytes), this.#reserved);
     } finally {
-      if (this.#lastResize === resize) this.#lastResize = undefined;
+      if (this.#queuedGrowth === growth) this.#queuedGrowth = undefined;
     }
   }
 

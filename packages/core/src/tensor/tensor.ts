@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { checkOptions } from '../checks.js';
+import { checkNoMore, checkOptions } from '../checks.js';
 import { copy, copyAsync } from '../copy/copy.js';
 import { fill, fillAsync } from '../copy/fill.js';
 import type { Region } from '../copy/region.js';
@@ -16,6 +16,7 @@ import {
   type AsyncOptions,
   convert,
   convertAsync,
+  type DTypeAfter,
   type Target,
   type ToOptions,
 } from './convert.js';
@@ -47,6 +48,8 @@ export class Tensor<D extends DType = DType> {
   readonly #dtype: D;
   readonly #width: number;
   #layout: Layout;
+  /** While async resizes are under way: what to go back to if the latest fails. */
+  #lastGoodLayout: Layout | undefined;
   #role: 'view' | 'owner' | 'disposed' = 'view';
   #scope: Scope | undefined;
 
@@ -134,7 +137,9 @@ export class Tensor<D extends DType = DType> {
     return this.#view('expand', views.expand(this.#layout, shape, this.#width));
   }
 
-  squeeze(dim?: number): Tensor<D> {
+  squeeze(dim?: number): Tensor<D>;
+  squeeze(dim?: number, extra?: unknown): Tensor<D> {
+    checkNoMore('squeeze', extra, 'squeeze one dimension at a time');
     return this.#view('squeeze', views.squeeze(this.#layout, dim));
   }
 
@@ -163,17 +168,21 @@ export class Tensor<D extends DType = DType> {
   // Owners.
 
   /** Shares this tensor's memory when nothing changes. */
-  to<E extends DType>(dtype: E): Tensor<E>;
-  to<E extends DType = D>(options: ToOptions<E>): Tensor<E>;
-  to(device: DeviceLike): Tensor<D>;
-  to(target: Target): Tensor {
+  to<E extends DType>(target: E | (ToOptions & { dtype: E })): Tensor<E>;
+  to<T extends DeviceLike | ToOptions>(target: T): Tensor<DTypeAfter<T, D>>;
+  to(target: Target, extra?: unknown): Tensor {
+    checkNoMore('to', extra, 'pass one { device, dtype }');
     return convert('to', this, target);
   }
 
-  toAsync<E extends DType>(dtype: E): Promise<Tensor<E>>;
-  toAsync<E extends DType = D>(options: ToOptions<E> & AsyncOptions): Promise<Tensor<E>>;
-  toAsync(device: DeviceLike): Promise<Tensor<D>>;
-  toAsync(target: Target): Promise<Tensor> {
+  toAsync<E extends DType>(
+    target: E | (ToOptions & AsyncOptions & { dtype: E }),
+  ): Promise<Tensor<E>>;
+  toAsync<T extends DeviceLike | (ToOptions & AsyncOptions)>(
+    target: T,
+  ): Promise<Tensor<DTypeAfter<T, D>>>;
+  async toAsync(target: Target, extra?: unknown): Promise<Tensor> {
+    checkNoMore('toAsync', extra, 'pass one { device, dtype, signal }');
     return convertAsync(this, target);
   }
 
@@ -192,7 +201,9 @@ export class Tensor<D extends DType = DType> {
     return result;
   }
 
-  clone(): Tensor<D> {
+  clone(): Tensor<D>;
+  clone(extra?: unknown): Tensor<D> {
+    checkNoMore('clone', extra, 'use to({ copy: true, ... })');
     return convert('clone', this, { copy: true }) as Tensor<D>;
   }
 
@@ -204,8 +215,9 @@ export class Tensor<D extends DType = DType> {
   // In place.
 
   /** Broadcasts and casts the source, which may be on any device and may overlap this tensor. */
-  copyFrom(src: Tensor, options?: Record<string, never>): this {
-    if (options !== undefined) checkOptions('copyFrom', options, []);
+  copyFrom(src: Tensor): this;
+  copyFrom(src: Tensor, extra?: unknown): this {
+    checkNoMore('copyFrom', extra, 'it takes only a source');
     copy('copyFrom', this.region('copyFrom'), checkTensor('copyFrom', src).region('copyFrom'));
     return this;
   }
@@ -233,26 +245,31 @@ export class Tensor<D extends DType = DType> {
   /** Restrides without moving elements, and grows the storage with zeros if it is too small. */
   resize(shape: readonly number[], options: ResizeOptions = {}): this {
     const layout = this.#resized('resize', shape, options);
-    const nbytes = layout.end * this.#width;
-    if (layout !== this.#layout && nbytes > this.#storage.nbytes)
-      this.#storage.resizeNow(blockingCall('resize'), nbytes);
+    if (layout !== this.#layout)
+      this.#storage.growNow(blockingCall('resize'), layout.end * this.#width);
     this.#layout = layout;
+    this.#lastGoodLayout = undefined;
     return this;
   }
 
   /** The shape changes at once, and later calls queue behind the move. If that fails, it changes back. */
   async resizeAsync(shape: readonly number[], options: ResizeOptions = {}): Promise<this> {
     const call = asyncCall('resizeAsync');
-    const [before, layout] = [this.#layout, this.#resized(call.operation, shape, options)];
-    const nbytes = layout.end * this.#width;
-    const growing =
-      layout !== before && nbytes > this.#storage.nbytes && this.#storage.resizeLater(call, nbytes);
+    const layout = this.#resized(call.operation, shape, options);
+    if (layout === this.#layout) return this;
+    const growing = this.#storage.growLater(call, layout.end * this.#width);
+    this.#lastGoodLayout = growing && (this.#lastGoodLayout ?? this.#layout);
     this.#layout = layout;
     if (!growing) return this;
-    await growing.catch((error) => {
-      if (this.#layout === layout) this.#layout = before;
-      throw error;
-    });
+    try {
+      await growing;
+      this.#lastGoodLayout &&= layout;
+    } finally {
+      if (this.#layout === layout) {
+        this.#layout = this.#lastGoodLayout ?? layout;
+        this.#lastGoodLayout = undefined;
+      }
+    }
     await completion(call, this.device);
     return this;
   }
@@ -283,11 +300,11 @@ export class Tensor<D extends DType = DType> {
     return this.#readAsync('toTypedArrayAsync', this.#dtype, this.#dtype, options);
   }
 
-  toBytes(): Uint8Array {
+  toBytes(): Uint8Array<ArrayBuffer> {
     return this.#read('toBytes', this.#dtype, 'uint8');
   }
 
-  toBytesAsync(options: AsyncOptions = {}): Promise<Uint8Array> {
+  toBytesAsync(options: AsyncOptions = {}): Promise<Uint8Array<ArrayBuffer>> {
     return this.#readAsync('toBytesAsync', this.#dtype, 'uint8', options);
   }
 
@@ -394,7 +411,7 @@ export class Tensor<D extends DType = DType> {
   }
 
   #checkDecodable(operation: string): DType {
-    checkNestable(operation, this.#layout.shape);
+    checkNestable(operation, this.#layout.shape, this.#dtype);
     return readableDType(operation, this.#dtype);
   }
 

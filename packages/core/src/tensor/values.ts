@@ -2,7 +2,7 @@
 import { copy } from '../copy/copy.js';
 import { type Pattern, zeroPattern } from '../copy/fill.js';
 import type { Region } from '../copy/region.js';
-import { type DType, isComplex, isOpaque, type TypedArray } from '../dtype.js';
+import { type DType, dtypeOfArray, isComplex, isOpaque, type TypedArray } from '../dtype.js';
 import { FerryError, invalid, show, showList } from '../errors.js';
 import { checkRank, checkShape, Layout, rowMajorStrides } from '../layout/layout.js';
 import { BorrowedMemory } from '../memory/memory.js';
@@ -47,6 +47,7 @@ export function encode(operation: string, input: NestedInput): Region & { natura
   });
 
   const numbers = new Float64Array(createBuffer(operation, layout.numel * 8));
+  const rowType = rowTypeOf(input, shape.length);
   const counts = { boolean: 0, bigint: 0, object: 0 };
   forEach((value, index) => {
     if (typeof value !== 'number') counts[kindOf(operation, value)]++;
@@ -62,13 +63,22 @@ export function encode(operation: string, input: NestedInput): Region & { natura
   }
   if (counts.bigint > 0) {
     const integers = new BigInt64Array(numbers.buffer);
-    return region(integers, writeIntegers(operation, integers, forEach));
+    const dtype = writeIntegers(operation, integers, forEach);
+    return region(integers, dtype, rowType ?? dtype);
   }
   return region(
     numbers,
     'float64',
-    counts.boolean > 0 && counts.boolean === layout.numel ? 'bool' : 'float32',
+    rowType ?? (counts.boolean > 0 && counts.boolean === layout.numel ? 'bool' : 'float32'),
   );
+}
+
+/** The dtype of the innermost rows, if they are all typed arrays of one kind. */
+function rowTypeOf(value: unknown, rank: number): DType | undefined {
+  if (ArrayBuffer.isView(value)) return dtypeOfArray(value);
+  if (rank < 2 || !Array.isArray(value)) return undefined;
+  const first = rowTypeOf(value[0], rank - 1);
+  return first && value.every((row) => rowTypeOf(row, rank - 1) === first) ? first : undefined;
 }
 
 type Visit = (value: unknown, index: number) => void;
