@@ -187,7 +187,7 @@ void Pool::serveAsStandIn() {
   for (Lock lock(mutex_);;) {
     standInWanted_.wait(lock, isWanted);
     settle(callerSeat(), lock);
-    while (isWanted()) runNextPiece(callerSeat(), lock);
+    while (!queue_.empty()) runNextPiece(callerSeat(), lock);
   }
 }
 

@@ -133,7 +133,7 @@ export const BROKEN_BACKENDS = [
   {
     fault: 'does not drain a stream',
     create: withFault(queued, 'guard.streams.synchronizeStream', nothing),
-    caught: ['streams: freeing a segment that a stream still reads', /synchronizeStream/, /byte/],
+    caught: ['streams: waiting for a device', /synchronizeStream/, /byte/],
   },
   {
     fault: 'times backwards',

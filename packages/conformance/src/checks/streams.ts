@@ -70,6 +70,7 @@ const afterWaiting = (name: string, contract: string, wait: Scenario): Check => 
     }),
 });
 
+const DRAIN = 'Streams.synchronizeStream returns only when all the work on the stream is done';
 const HOST_WAIT = 'Streams.synchronizeEvent and whenDone end only when the recorded work is done';
 
 /** Polling comes first: core polls its own events, so a wrong answer also loses it waits. */
@@ -89,7 +90,7 @@ export const STREAM_CHECKS: readonly Check[] = [
   afterWaiting('waiting for an event on the host', HOST_WAIT, ({ mode, slow }) =>
     mode.finish(createEvent().record(slow)),
   ),
-  afterWaiting('waiting for a device', HOST_WAIT, ({ mode, rig: { device } }) =>
+  afterWaiting('waiting for a device', DRAIN, ({ mode, rig: { device } }) =>
     mode.finish({
       synchronize: () => synchronize(device),
       synchronizeAsync: () => synchronizeAsync(device),
@@ -108,7 +109,7 @@ export const STREAM_CHECKS: readonly Check[] = [
   ),
   {
     name: 'streams: freeing a segment that a stream still reads',
-    contract: 'Streams.synchronizeStream returns only when all the work on the stream is done',
+    contract: DRAIN,
     run: (rig) =>
       attempt(rig, async (race) => {
         const [result] = await race.tensorFor(race.slow);

@@ -13,10 +13,19 @@ export interface Chunk {
   onDone(): void;
 }
 
-/** How many chunks are being sent besides the oldest. The rest of the ring is being received. */
-const SEND_AHEAD = 3;
-/** Reading a file is slower than the link, and goes best in large pieces, so more must be under way. */
-const READ_AHEAD = 5;
+/** How many chunks may be on their way from the source, and how many unfinished in all. */
+export interface Depth {
+  readonly sending: number;
+  readonly inAll: number;
+}
+
+export const DEPTHS = {
+  balanced: { sending: 3, inAll: SLOTS - 1 },
+  /** Reading a file is slower than the link, and goes best in large pieces. */
+  fromFile: { sending: 5, inAll: SLOTS - 1 },
+  /** No slots are needed, so the threads can be given enough to last while JavaScript is busy. */
+  fileToHost: { sending: 32, inAll: 32 },
+} satisfies Record<string, Depth>;
 
 class Flight implements Tenant {
   /** Ends once the chunk has its slot and its sending has begun. */
@@ -80,11 +89,7 @@ class Flight implements Tenant {
 }
 
 /** However it ends, no chunk still uses the ends' host memory or files by then. */
-export function* runPipeline(
-  chunks: Iterable<Chunk>,
-  fromFile: boolean,
-  checkAbort: () => void,
-): Steps {
+export function* runPipeline(chunks: Iterable<Chunk>, depth: Depth, checkAbort: () => void): Steps {
   const flights: Flight[] = [];
   let handedOver = 0;
   function* advance(sending: number, inAll: number): Steps {
@@ -98,7 +103,7 @@ export function* runPipeline(
       const flight = new Flight(chunk, flights.at(-1));
       flights.push(flight);
       yield flight.launched;
-      yield* advance(fromFile ? READ_AHEAD : SEND_AHEAD, SLOTS - 1);
+      yield* advance(depth.sending, depth.inAll);
       yield breathe(index++);
     }
     yield* advance(0, 0);

@@ -36,6 +36,8 @@ export type Route =
 const UNSTAGED_BYTES = 64 * 2 ** 20;
 /** For ends that work on the calling thread, as a backend with no streams does. */
 const UNQUEUED_BYTES = 4 * 2 ** 20;
+/** Many of these are under way at once. */
+const FILE_BYTES = 16 * 2 ** 20;
 const SMALLEST_CHUNK = 2 ** 20;
 
 export const isDirect = ({ dst, src, plan }: Leg): boolean =>
@@ -102,7 +104,7 @@ const canRun = (end: End, plan: Plan): boolean =>
 
 function largestPiece(end: End): number {
   if (end instanceof HostEnd) return UNSTAGED_BYTES;
-  if (end instanceof FileEnd) return end.medium.onThisThread ? UNQUEUED_BYTES : UNSTAGED_BYTES;
+  if (end instanceof FileEnd) return end.medium.onThisThread ? UNQUEUED_BYTES : FILE_BYTES;
   const segmentBytes = 2 ** Math.floor(Math.log2(end.driver.limits.maxSegmentBytes));
   return Math.min(end.lane.hasStream ? UNSTAGED_BYTES : UNQUEUED_BYTES, segmentBytes);
 }

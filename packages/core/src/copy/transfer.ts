@@ -11,7 +11,7 @@ import { breathe, type Steps, type Wait } from '../order/task.js';
 import { CPU, type Device } from '../runtime/device.js';
 import { DeviceEnd, type End, FileEnd, HostEnd, readBackFrom } from './ends.js';
 import type { Piece } from './packing.js';
-import { type Chunk, runPipeline } from './pipeline.js';
+import { type Chunk, DEPTHS, type Depth, runPipeline } from './pipeline.js';
 import { Plan } from './plan.js';
 import { Ring, releaseRing } from './ring.js';
 import { chooseRoute, type Leg, type Route, type WireRoute } from './route.js';
@@ -91,11 +91,7 @@ class Transfer {
     for (let start = 0; start < this.#legs.length; ) {
       let index = start;
       while (index < this.#legs.length && this.#routes[index].kind !== 'windows') index++;
-      yield* runPipeline(
-        this.#chunks(start, index),
-        this.#legs[start].src instanceof FileEnd,
-        checkAbort,
-      );
+      yield* runPipeline(this.#chunks(start, index), this.#depthFrom(start), checkAbort);
       start = index + 1;
       const leg = this.#legs[index];
       if (!leg) return;
@@ -119,6 +115,11 @@ class Transfer {
   #ringKey(leg: Leg): object {
     if (isStream(leg.src) || isStream(leg.dst)) return this;
     return readsOnlyAsync(leg.src) ? leg.src.driver.backend : stagingPool(leg);
+  }
+
+  #depthFrom(index: number): Depth {
+    if (!(this.#legs[index].src instanceof FileEnd)) return DEPTHS.balanced;
+    return this.#rings.size > 0 ? DEPTHS.fromFile : DEPTHS.fileToHost;
   }
 
   *#chunks(start: number, end: number): Iterable<Chunk> {
