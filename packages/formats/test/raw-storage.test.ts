@@ -95,6 +95,20 @@ test('a frame of the wrong size leaves its destination as it was', async () => {
   expect(into.toArray()).toEqual([7, 8]);
 });
 
+test.each(DEVICES)('a read into a tensor on %s keeps its place in call order', async (device) => {
+  using into = tensor([7, 8], { device });
+  const before = into.toArrayAsync();
+  const reading = readStorage(holding(join(u64(2), f32(1, 2))), { elementSize, into });
+  const after = into.toArrayAsync();
+  await into.fillAsync(9);
+  (await reading).dispose();
+  expect([await before, await after, into.toArray()]).toEqual([
+    [7, 8],
+    [1, 2],
+    [9, 9],
+  ]);
+});
+
 test('a refused write writes nothing', async () => {
   const { path } = scratch();
   const fd = opened(path, 'w');

@@ -4,11 +4,12 @@ import { fstat } from 'node:fs';
 import { promisify } from 'node:util';
 import {
   type ByteReader,
-  Device,
+  type Device,
   type DeviceLike,
   deviceAsync,
   emptyAll,
   FerryError,
+  fromBuffer,
   readInto,
   Storage,
   Tensor,
@@ -21,6 +22,7 @@ import {
   TRANSFER_RULES,
   type TransferOptions,
 } from '../arguments.js';
+import { DEVICE_RULE } from '../choices.js';
 import { readExactly } from '../chunks.js';
 import { attribute, badFile, invalid } from '../messages.js';
 import { readerOf, writeAll } from './descriptor.js';
@@ -48,7 +50,7 @@ const WRITE_RULES: Rules<WriteStorageOptions> = {
 
 const READ_RULES: Rules<ReadStorageOptions> = {
   ...WRITE_RULES,
-  device: ['a device or its name', (value) => value instanceof Device || typeof value === 'string'],
+  device: DEVICE_RULE,
   into: [
     'a storage or a contiguous tensor',
     (value) => value instanceof Storage || (value instanceof Tensor && value.isContiguous()),
@@ -98,14 +100,42 @@ export function readStorage(fd: number, options: ReadStorageOptions): Promise<Te
     try {
       checkHoldsData(tensor.device);
       elementsIn(tensor.nbytes, elementSize);
-      if (into && saveSize) checkSameSize(await readSize(reader, elementSize), tensor.nbytes);
-      await readInto([{ tensor, position: 0 }], reader, transfer);
+      const check = async () => checkSameSize(await readSize(reader, elementSize), tensor.nbytes);
+      // With `into`, nothing has awaited yet, so the read takes its place in the call order.
+      if (into && saveSize) await readAfter(check, tensor, reader, transfer);
+      else await readInto([{ tensor, position: 0 }], reader, transfer);
       return tensor;
     } catch (error) {
       tensor.dispose();
       throw error;
     }
   });
+}
+
+/**
+ * Joins the tensor's queue now, but fills it only if `check` passes. A read that fails once it has
+ * begun spoils its tensor, so the check is a read of its own, into a gate that the real one waits for.
+ */
+async function readAfter(
+  check: () => Promise<void>,
+  tensor: Tensor,
+  reader: ByteReader,
+  { signal, onProgress }: TransferOptions,
+): Promise<void> {
+  const failed = new AbortController();
+  async function read() {
+    await check().catch((error) => failed.abort(error));
+    return 1;
+  }
+  using gate = fromBuffer(new Uint8Array(1));
+  const checking = readInto([{ tensor: gate, position: 0 }], { read });
+  const filling = readInto(
+    [gate.narrow(0, 0, 0), tensor].map((tensor) => ({ tensor, position: 0 })),
+    reader,
+    { signal: AbortSignal.any(signal ? [signal, failed.signal] : [failed.signal]), onProgress },
+  );
+  await Promise.allSettled([checking, filling]);
+  await Promise.all([checking, filling]);
 }
 
 const inUse = new Set<string>();
