@@ -165,6 +165,7 @@ describe('an index', () => {
     [{ a: 'b/../../x.safetensors' }, /not a file inside/],
     [{ a: '/x.safetensors' }, /not a file inside/],
     [{ a: 'x\0' }, /not a file inside/],
+    [{ a: '\x1b[2J' }, /"\\u001b\[2J" is not a file inside/],
     [{ a: 1 }, /"1" for "a", not a file name/],
     [{ a: 'x.safetensors', d: 'x.safetensors' }, /tensor "d" in "x.safetensors", which lacks it/],
     [{ a: 'x.safetensors', b: 'pointer' }, /shard "pointer": .*git lfs pull/],
@@ -189,7 +190,10 @@ describe('an index', () => {
   test('needs its path and all its shards', async () => {
     const { at, writeIndex } = modelFolder();
     writeIndex({ a: 'gone.safetensors' });
-    await expect(load(at(INDEX))).rejects.toMatchObject({ code: 'ENOENT', message: /gone/ });
+    await expect(load(at(INDEX))).rejects.toMatchObject({
+      code: 'ENOENT',
+      message: expect.stringMatching(/gone/),
+    });
     await expectRefusal(load(fs.readFileSync(at(INDEX))), 'UNSUPPORTED', /pass its path/);
   });
 });
@@ -210,6 +214,15 @@ describe('a folder', () => {
     await put(5, { maxShardBytes: 4 });
     expect(await valuesIn(folder)).toEqual([5, 5, 5]);
     expect(await valuesIn(folder, { format: 'pytorch' })).toEqual([2, 3]);
+  });
+
+  test('gives the shards of a variant, when it has nothing else', async () => {
+    const { folder, at, put } = modelFolder();
+    await put(1, { maxShardBytes: 4 }, 'model.fp16.safetensors');
+    fs.renameSync(at('model.fp16.safetensors.index.json'), at('model.safetensors.index.fp16.json'));
+    expect(await valuesIn(folder)).toEqual([1, 1, 1]);
+    await put(2, {});
+    expect(await valuesIn(folder)).toEqual([2, 2, 2]);
   });
 
   test('gives its only model whatever the name, and does not guess between two', async () => {

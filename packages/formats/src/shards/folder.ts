@@ -17,6 +17,9 @@ const USUAL_NAMES = [
 /** What the Trainer leaves beside the weights. */
 const NOT_WEIGHTS = /^(\.|training_args\.|optimizer\.|scheduler\.|scaler\.|rng_state)/;
 
+/** Such as `model.safetensors.index.fp16.json`. */
+const VARIANT_INDEX = /\.index\..*json$/;
+
 const LISTED = 8;
 
 export async function findWeights(folder: string, allowed: readonly FormatName[]): Promise<string> {
@@ -32,10 +35,12 @@ export async function findWeights(folder: string, allowed: readonly FormatName[]
   const usual = USUAL_NAMES.find((name) => wholes.some((names) => names.includes(name)));
   const found = usual ? [usual] : (wholes.find((names) => names.length > 0) ?? []);
   // A whole file comes before an index of the same name, as in transformers.
-  const paths = found.map((name) => (files.has(name) ? name : name + INDEX_SUFFIX));
+  const plain = found.map((name) => (files.has(name) ? name : name + INDEX_SUFFIX));
+  const shards = candidates.flat();
+  const variants = shards.length > 0 ? [...files].filter(isVariantIndex) : [];
+  const paths = plain.length > 0 ? plain : variants;
   if (paths.length === 1) return join(folder, paths[0]);
   if (paths.length > 1) throw invalid(`this folder has several models; name one of ${list(paths)}`);
-  const shards = candidates.flat();
   if (shards.length > 0) {
     throw invalid(
       `this folder has shards but no index; download it, or load ${list(shards)} apart`,
@@ -43,6 +48,8 @@ export async function findWeights(folder: string, allowed: readonly FormatName[]
   }
   throw invalid(`this folder has no ${allowed.join(', ')} file; name the file or its subfolder`);
 }
+
+const isVariantIndex = (name: string) => VARIANT_INDEX.test(name) && !NOT_WEIGHTS.test(name);
 
 const list = (names: readonly string[]) =>
   names.slice(0, LISTED).map(quote).join(', ') + (names.length > LISTED ? ', …' : '');

@@ -34,10 +34,13 @@ export async function readIndex(source: Source): Promise<WeightMap> {
   return shards;
 }
 
-/** Only the name is checked: a symlink may lead anywhere, as those of Hugging Face's cache do. */
+/**
+ * Only the name is checked: a symlink may lead anywhere, as those of Hugging Face's cache do. Node's
+ * errors repeat a path as it is, so it must have nothing that could steer a terminal.
+ */
 function checkInside(shard: string): string {
   const parts = shard.split(/[/\\]/);
-  if (parts[0] === '' || parts.includes('..') || shard.includes('\0')) {
+  if (parts[0] === '' || parts.includes('..') || /[\p{Cc}\p{Bidi_Control}]/u.test(shard)) {
     throw badFile(`the shard ${quote(shard)} is not a file inside the index's folder`, MEND);
   }
   return posix.normalize(shard);
