@@ -1,7 +1,6 @@
 import { type DType, FerryError } from '@tensorferry/core';
 import { formatOfPath, type OpenCheckpoint, open, save } from '@tensorferry/formats';
-import { withoutBigints } from './inspect.js';
-import { showBytes, showCount } from './text.js';
+import { showBytes, showCount, withoutBigints } from './text.js';
 
 export interface ConvertFlags {
   readonly dtype?: DType;

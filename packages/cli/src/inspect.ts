@@ -1,5 +1,5 @@
 import { type MetadataValue, type OpenCheckpoint, open } from '@tensorferry/formats';
-import { showBytes, showCount, showText } from './text.js';
+import { showBytes, showCount, showText, withoutBigints } from './text.js';
 
 const LONGEST_VALUE = 80;
 /** One long name should not push every row's columns off the screen. */
@@ -24,12 +24,6 @@ function asJson({ format, metadata, entries }: OpenCheckpoint): string {
   }));
   const json = JSON.stringify({ format, metadata, tensors }, withoutBigints, 2);
   return json.split('\n').map(showText).join('\n');
-}
-
-/** JSON's readers would round an integer past 2^53, so that one becomes a string. */
-export function withoutBigints(_key: string, value: unknown): unknown {
-  if (typeof value !== 'bigint') return value;
-  return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
 }
 
 function asTable({ format, metadata, entries }: OpenCheckpoint): string {

@@ -21,6 +21,12 @@ export function showBytes(nbytes: number): string {
     : `${nbytes} B`;
 }
 
+/** JSON's readers would round an integer past 2^53, so that one becomes a string. */
+export function withoutBigints(_key: string, value: unknown): unknown {
+  if (typeof value !== 'bigint') return value;
+  return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+}
+
 /** As Hugging Face reads them: 5GB is decimal, and 5GiB binary. */
 export function parseBytes(text: string): number {
   const [, number, prefix, binary] = text.match(/^([\d.]+) *(?:([KMGTP])(i)?)?B?$/i) ?? [];
