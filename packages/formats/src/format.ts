@@ -88,5 +88,8 @@ export function rowMajorStrides(shape: readonly number[]): number[] {
   return strides;
 }
 
+export const columnMajorStrides = (shape: readonly number[]): number[] =>
+  rowMajorStrides(shape.toReversed()).reverse();
+
 export const roundUp = (value: number, multiple: number): number =>
   Math.ceil(value / multiple) * multiple;

@@ -1,6 +1,6 @@
 // What `save` is given, checked and put in the form that writers take.
 import { checkDType, type DType, MAX_DIMS, Tensor } from '@tensorferry/core';
-import { showValue } from './arguments.js';
+import { isRecord, showValue } from './arguments.js';
 import {
   type Cargo,
   type NamedItem,
@@ -34,6 +34,7 @@ export class Item implements TensorDescription {
 }
 
 export function cargoOf(tree: unknown, metadata: TextMetadata): Cargo {
+  checkNotCheckpoint(tree);
   const items = new Map<Tensor | LazyTensor, Item>();
   const tensors = leavesOf(tree, isSavable, invalid).map(([name, value]): NamedItem => {
     const item = items.get(value) ?? new Item(name, value);
@@ -68,6 +69,12 @@ export function checkNoMetadata({ metadata }: Cargo, extension: string): void {
   if (Object.keys(metadata).some((name) => name !== 'format')) {
     throw unsupported(`a ${extension} file has no metadata; leave it out, or save as .safetensors`);
   }
+}
+
+function checkNotCheckpoint(tree: unknown): void {
+  if (!isRecord(tree) || !(Symbol.dispose in tree && 'value' in tree)) return;
+  const [call, flat] = 'entries' in tree ? ['open', 'entries'] : ['load', 'tensors'];
+  throw invalid(`this is the result of ${call}; pass its .${flat}, or its .value for the tree`);
 }
 
 function isSavable(value: unknown): value is Tensor | LazyTensor {

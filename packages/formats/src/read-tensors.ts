@@ -28,6 +28,9 @@ interface Run extends Request {
   expanded: number;
 }
 
+/** Core holds about 3 KB of plans for each entry of a call, until that call ends. */
+const ENTRIES_PER_CALL = 2048;
+
 /** An owner for each request: all of them, or none. */
 export async function readTensors(
   requests: readonly Request[],
@@ -108,7 +111,9 @@ async function fill(memoryOfRun: Map<Run, Tensor>, options: TransferOptions): Pr
   for (const [source, entries] of entriesOfSource) {
     entries.sort((a, b) => a.position - b.position);
     // Runs of one storage may overlap, and a stream cannot go back.
-    for (const group of 'handle' in source ? [entries] : entries.map((entry) => [entry])) {
+    const step = 'handle' in source ? ENTRIES_PER_CALL : 1;
+    for (let first = 0; first < entries.length; first += step) {
+      const group = entries.slice(first, first + step);
       await readFrom(source, (from) => readInto(group, from, batch.part()));
     }
   }

@@ -3,6 +3,7 @@
 import { types } from 'node:util';
 import { isRecord } from './arguments.js';
 import { MAX_HEADER_BYTES } from './format.js';
+import { floatKeysOf, withFloatKeys } from './whole-floats.js';
 
 export const MAX_DEPTH = 100;
 /** Parts that are walked again, because several paths lead to them. */
@@ -62,10 +63,13 @@ export function mapLeaves<Leaf>(
   const copies = new Map<unknown, unknown>();
   function copy(value: unknown): unknown {
     if (typeof value !== 'object' || value === null) return value;
-    if (!copies.has(value)) copies.set(value, picks(value) ? replace(value) : copyParts(value));
+    if (!copies.has(value)) {
+      const floatKeys = floatKeysOf(value);
+      copies.set(value, picks(value) ? replace(value) : withFloatKeys(copyParts(value), floatKeys));
+    }
     return copies.get(value);
   }
-  function copyParts(value: object): unknown {
+  function copyParts(value: object): object {
     // Frozen arrays stand for Python's tuples.
     if (Array.isArray(value))
       return Object.isFrozen(value) ? Object.freeze(value.map(copy)) : value.map(copy);

@@ -1,9 +1,11 @@
-// Damages small files in seeded ways. TENSORFERRY_MUTATIONS sets how many times for each parser.
+// Damages small files in seeded ways. TENSORFERRY_MUTATIONS sets how many times for each parser,
+// and TENSORFERRY_FIRST_SEED lets a long run be split up or a failure be repeated.
 import { FerryError, load } from 'tensorferry';
 import { expect, test } from 'vitest';
 import { allocated } from './support.js';
 
 const MUTATIONS = Number(process.env.TENSORFERRY_MUTATIONS ?? 2000);
+const FIRST_SEED = Number(process.env.TENSORFERRY_FIRST_SEED ?? 0);
 const MAX_CASE_MS = 10_000;
 const MAX_GROWTH_BYTES = 512 * 2 ** 20;
 
@@ -57,7 +59,7 @@ function* damaged(samples: readonly Uint8Array[]): Generator<[string, Uint8Array
       yield [`sample ${index} cut to ${length} bytes`, sample.subarray(0, length)];
     }
   }
-  for (let seed = 0; seed < MUTATIONS; seed++) {
+  for (let seed = FIRST_SEED; seed < FIRST_SEED + MUTATIONS; seed++) {
     const random = seeded(seed);
     let bytes: Buffer = Buffer.from(samples[seed % samples.length]);
     for (let edits = 1 + random(1 + random(4)); edits > 0; edits--) {

@@ -37,6 +37,7 @@ const TREES = [
     call('torch._utils', '_rebuild_parameter', vector(4)),
     '\x95\0\0\0\0\0\0\0\0}\x94(K\x01\x8f(M\x01\x02\x88\x90\x8c\x01k]q\x01h\x01\x86uI01\nL5L\nU\x01aC\x01b',
     join(global('argparse', 'Namespace'), ')\x81h\x00b'),
+    list(call('pathlib', 'PosixPath', text('/'), text('a')), 'G\x40\0\0\0\0\0\0\0'),
     call('collections', 'OrderedDict', list(tuple(text('k'), call('builtins', 'set', list('N'))))),
   ),
 ];

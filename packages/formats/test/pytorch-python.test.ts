@@ -66,7 +66,14 @@ test('PyTorch reads what we write, and we read what it writes', { timeout: 120_0
       using state = await load(join(folder, name), { device: 'sim:0' });
       expect(digests(state.tensors), name).toEqual(seen.state);
       expect(state.value, name).toMatchObject({
-        notes: { loss: 0.25, done: true, args: { lr: 0.5, path: 'a\udc80' }, count: 2 ** 40 },
+        notes: {
+          loss: 0.25,
+          done: true,
+          args: { lr: 0.5, path: 'a\udc80' },
+          count: 2 ** 40,
+          folder: '/runs/1',
+          version: '2.1.0',
+        },
       });
     }
 

@@ -161,6 +161,18 @@ test("gives Python's values their JavaScript forms", async () => {
   });
 });
 
+test('gives paths as text', async () => {
+  const path = (type: string, ...parts: string[]) => call('pathlib', type, ...parts.map(text));
+  const tree = list(
+    path('PosixPath', '/', 'a', 'b'),
+    path('PosixPath'),
+    path('WindowsPath', 'C:\\', 'a', 'b'),
+    call('pathlib._local', 'PosixPath', text('../a'), text('/b'), text('c')),
+  );
+  using model = await load(archive(tree, []));
+  expect(model.value).toEqual(['/a/b', '.', 'C:\\a\\b', '/b/c']);
+});
+
 test('reads NumPy arrays and scalars beside tensors', async () => {
   const scalar = (type: Buffer, data: Buffer) =>
     call('numpy.core.multiarray', 'scalar', type, binary(data));
@@ -224,6 +236,7 @@ describe('refusals', () => {
     ['a property of objects', global('builtins', '__proto__'), /"builtins\.__proto__"/],
     ['NumPy arrays alone', numpyArray(numpyType('f4'), [6], SIX), /NumPy arrays.*no tensor/],
     ['a sparse tensor', global('torch._utils', '_rebuild_sparse_tensor'), /to_dense/],
+    ["a quantized module's dtype", global('torch', 'qint8'), /dequantize/],
     ['a quantized tensor', global('torch._utils', '_rebuild_qtensor'), /dequantize/],
     ['an array of objects', numpyArray(numpyType('O8', '|'), [], SIX), /object array/],
     ['a tensor as a key', join('}', vector(6), 'Ns'), /as a key/],

@@ -1,11 +1,12 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { DTYPES, empty, load, save, scope, type Tensor, tensor } from 'tensorferry';
+import { DTYPES, empty, load, open, save, scope, type Tensor, tensor } from 'tensorferry';
 import { expect, test } from 'vitest';
 import { bytesSource } from '../src/source.js';
 import { readMember } from '../src/zip/member.js';
 import { readZip } from '../src/zip/read.js';
+import { archive, dict, int, list, tuple } from './pickles.js';
 import { allocated, DEVICES, digests, expectRefusal, noise, scratch, sha256 } from './support.js';
 
 const destination = () => join(scratch().folder, 'a.pt');
@@ -50,6 +51,40 @@ test('a tree keeps its values, its tuples and what it shares', async () => {
   expect(value).toStrictEqual(tree);
   expect(value.again).toBe(value.shared);
   expect([Object.isFrozen(value.betas), Object.isFrozen(value.shared)]).toEqual([true, false]);
+});
+
+test.each([load, open])('a float that is whole stays a float after %o', async (read) => {
+  const path = destination();
+  const two = 'G\x40\0\0\0\0\0\0\0';
+  const tree = dict({ lr: two, epoch: int(2), groups: list(int(2), tuple(int(2), two)) });
+  using model = await read(archive(tree, []));
+  expect(model.value).toEqual({ lr: 2, epoch: 2, groups: [2, [2, 2]] });
+  await save(path, model.value);
+  const numbers = readFileSync(path, 'latin1').replaceAll(two, '<2.0>').replaceAll('K\x02', '<2>');
+  expect(numbers.match(/<2(\.0)?>/g)).toEqual(['<2.0>', '<2>', '<2>', '<2>', '<2.0>']);
+});
+
+test.each([
+  [load, /result of load; pass its \.tensors, or its \.value/],
+  [open, /result of open; pass its \.entries, or its \.value/],
+])('saving the whole result of %o says what to pass', async (read, advice) => {
+  using model = await read(archive(list(), []));
+  await expectRefusal(save(destination(), model), 'INVALID_ARGUMENT', advice);
+});
+
+test('thousands of tensors come back in order, under one count of progress', async () => {
+  const path = destination();
+  const values = Array.from({ length: 5000 }, (_, index) => index);
+  await scope(() =>
+    save(
+      path,
+      values.map((value) => tensor([value])),
+    ),
+  );
+  let progress = [0, 0];
+  using model = await load(path, { onProgress: (...counts) => (progress = counts) });
+  expect(Array.from(model.tensors.values(), (one) => one.item())).toEqual(values);
+  expect(progress).toEqual([20_000, 20_000]);
 });
 
 test.each(DEVICES)('tied tensors from %s stay tied, and are written once', (device) =>

@@ -5,7 +5,7 @@ import hashlib
 import json
 import sys
 import zipfile
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy
 import torch
@@ -51,6 +51,8 @@ def training_state(protocol=2):
             "done": numpy.bool_(True),
             "args": args if protocol > 1 else vars(args),
             "count": 2**40,
+            "folder": PurePosixPath("/runs/1"),
+            "version": torch.torch_version.TorchVersion("2.1.0") if protocol > 1 else "2.1.0",
         },
     }
 

@@ -1,4 +1,4 @@
-import { type Contents, rowMajorStrides } from '../format.js';
+import { type Contents, columnMajorStrides } from '../format.js';
 import { badFile, quote, unsupported } from '../messages.js';
 import type { Source } from '../source.js';
 import { type StoredBytes, StoredTensor } from '../stored.js';
@@ -31,7 +31,7 @@ export async function readArray(
   // Version 3 is UTF-8, but only the field names of structured arrays can show it.
   const { descr, fortranOrder, shape } = parseHeader(header.toString('latin1', start, end));
   const { dtype, byteOrder } = parseDescr(descr);
-  const strides = fortranOrder ? rowMajorStrides(shape.toReversed()).reverse() : undefined;
+  const strides = fortranOrder ? columnMajorStrides(shape) : undefined;
   const { source, position, nbytes } = file;
   const storage = { source, position: position + end, nbytes: nbytes - end, byteOrder };
   return new StoredTensor('the array', storage, { dtype, shape, strides });

@@ -1,4 +1,5 @@
 // Every name that a pickle may use, with what stands in for it here. Any other is refused.
+import { type PlatformPath, posix, win32 } from 'node:path';
 import { DTYPES, type DType } from '@tensorferry/core';
 import { quote, unsupported } from '../messages.js';
 import { NUMPY_FUNCTIONS } from './numpy-objects.js';
@@ -35,11 +36,17 @@ const FUNCTIONS: Readonly<Record<string, Callable>> = {
   'torch.Size': ([sizes], budget) => budget.copy('tuple', itemsOf(sizes, 'a size')),
   'torch.device': ([type, index]) =>
     textOf(type, 'a device') + (typeof index === 'number' ? `:${index}` : ''),
+  'torch.torch_version.TorchVersion': ([version]) => textOf(version, 'a version'),
 
   'collections.OrderedDict': dictOf,
   'collections.Counter': dictOf,
   'collections.defaultdict': () => new Collection('dict'),
   'argparse.Namespace': () => new Namespace(),
+  'types.SimpleNamespace': () => new Namespace(),
+  'pathlib.PosixPath': pathWith(posix),
+  'pathlib.PurePosixPath': pathWith(posix),
+  'pathlib.WindowsPath': pathWith(win32),
+  'pathlib.PureWindowsPath': pathWith(win32),
   'builtins.set': setOf,
   'builtins.frozenset': setOf,
   'builtins.complex': ([re = 0, im = 0]) => new Collection('dict', ['re', re, 'im', im]),
@@ -57,6 +64,14 @@ const CLASSES = [
   ...['dict', 'list', 'int', 'long', 'float'].map((name) => `builtins.${name}`),
 ];
 
+/** Python 2, Python 3.13 and NumPy 2 have their own names for the same modules. */
+const USUAL_MODULES: ReadonlyMap<string, string> = new Map([
+  ['__builtin__', 'builtins'],
+  ['pathlib._local', 'pathlib'],
+  ['numpy._core.multiarray', 'numpy.core.multiarray'],
+  ['numpy._core.numeric', 'numpy.core.numeric'],
+]);
+
 const GLOBALS: ReadonlyMap<string, Global> = new Map(
   [
     ...Object.entries(FUNCTIONS).map(([name, call]) => new Global(name, call)),
@@ -72,7 +87,10 @@ const GLOBALS: ReadonlyMap<string, Global> = new Map(
 /** Kinds of tensor that PyTorch has and we do not, each with the way out. */
 const FOREIGN_TENSORS: readonly (readonly [RegExp, string])[] = [
   [/^torch\..*(sparse|_get_layout)/, 'a sparse tensor; save its to_dense()'],
-  [/^torch\.(_utils\._rebuild_qtensor|QU?Int)/, 'a quantized tensor; save its dequantize()'],
+  [
+    /^torch\.(_utils\._rebuild_qtensor|QU?Int|qu?int|per_(tensor|channel)_)/,
+    'a quantized tensor; save its dequantize()',
+  ],
   [/^torch\..*nested/, 'a nested tensor; save its unbind()'],
   [/^torch\._utils\._rebuild_meta/, 'a meta tensor, which has no data; save real weights'],
   [
@@ -82,9 +100,7 @@ const FOREIGN_TENSORS: readonly (readonly [RegExp, string])[] = [
 ];
 
 export function findGlobal(module: string, name: string): Global {
-  // Python 2 and NumPy 2 have their own names for the same modules.
-  const usual = module === '__builtin__' ? 'builtins' : module.replace(/^numpy\._/, 'numpy.');
-  const global = GLOBALS.get(`${usual}.${name}`);
+  const global = GLOBALS.get(`${USUAL_MODULES.get(module) ?? module}.${name}`);
   if (global) return global;
   const path = `${module}.${name}`;
   const foreign = FOREIGN_TENSORS.find(([pattern]) => pattern.test(path));
@@ -94,7 +110,7 @@ export function findGlobal(module: string, name: string): Global {
 
 export const notWeights = (what: string) =>
   unsupported(
-    `the file holds ${what}; in Python, save the state dict: torch.save(model.state_dict(), path)`,
+    `the file holds ${what}; in Python, save the state dict, with only plain values beside it: torch.save(model.state_dict(), path)`,
   );
 
 /** From `('storage', class, key, device, count)`, and in legacy files a window after those. */
@@ -160,6 +176,17 @@ function dictOf([from]: readonly unknown[], budget: Budget): Collection {
     return parts;
   });
   return budget.copy('dict', items);
+}
+
+/** A path is pickled as its parts. An absolute one starts afresh, and may end in the separator. */
+function pathWith({ sep, isAbsolute }: PlatformPath): Callable {
+  return (args, budget) => {
+    const all = args.map((part) => textOf(part, 'a part of a path'));
+    for (const { length } of all) budget.spend(1 + length);
+    const parts = all.slice(Math.max(0, all.findLastIndex(isAbsolute)));
+    const root = parts[0]?.endsWith(sep) ? parts.shift() : '';
+    return root + parts.join(sep) || '.';
+  };
 }
 
 function setOf([from]: readonly unknown[], budget: Budget): Collection {

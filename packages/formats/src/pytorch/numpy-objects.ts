@@ -1,6 +1,6 @@
 // NumPy's values inside a pickle, such as a best loss or the state of a random generator.
-import { type DType, dtypeWidth, fromBuffer } from '@tensorferry/core';
-import { byteCount, rowMajorStrides } from '../format.js';
+import { type DType, dtypeWidth, fromBuffer, isFloat } from '@tensorferry/core';
+import { byteCount, columnMajorStrides } from '../format.js';
 import { parseDescr } from '../numpy/descr.js';
 import { bytesSource } from '../source.js';
 import { StoredTensor } from '../stored.js';
@@ -56,7 +56,7 @@ function arrayOf(sizes: unknown, type: unknown, fortran: boolean, data: unknown,
   const shape = countsOf(sizes, "a NumPy array's shape", budget);
   const { dtype, byteOrder, bytes } = elementsOf(type, data, shape, budget);
   const storage = { source: bytesSource(bytes), position: 0, nbytes: bytes.length, byteOrder };
-  const strides = fortran ? rowMajorStrides(shape.toReversed()).reverse() : undefined;
+  const strides = fortran ? columnMajorStrides(shape) : undefined;
   return new StoredTensor('a NumPy array', storage, { dtype, shape, strides });
 }
 
@@ -67,6 +67,7 @@ function scalarOf(type: unknown, data: unknown, budget: Budget): unknown {
   using scalar = fromBuffer(own, { dtype });
   const value = scalar.item();
   if (typeof value === 'object') return new Collection('dict', Object.entries(value).flat());
+  if (isFloat(dtype)) return budget.float(Number(value));
   return typeof value === 'bigint' ? narrowInteger(value) : value;
 }
 

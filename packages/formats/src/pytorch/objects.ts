@@ -12,6 +12,11 @@ export class Collection {
   ) {}
 }
 
+/** A float that would pass for an integer, such as 1.0. */
+export class WholeFloat {
+  constructor(readonly value: number) {}
+}
+
 /** An object that pickle fills in after it is made. */
 export abstract class Buildable {
   abstract build(state: unknown, budget: Budget): void;
@@ -98,6 +103,12 @@ export class Budget {
   bytes<Bytes extends string | Uint8Array>(value: Bytes): Bytes {
     this.spend(4 * STEPS_PER_OBJECT + value.length / BYTES_PER_STEP);
     return value;
+  }
+
+  float(value: number): number | WholeFloat {
+    if (!Number.isSafeInteger(value)) return value;
+    this.spendOnObject();
+    return new WholeFloat(value);
   }
 
   collection(kind: CollectionKind, items?: unknown[]): Collection {

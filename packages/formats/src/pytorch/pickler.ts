@@ -5,6 +5,7 @@ import { isRecord, showValue } from '../arguments.js';
 import { byteCount, MAX_HEADER_BYTES } from '../format.js';
 import { Item } from '../item.js';
 import { invalid, quote, unsupported } from '../messages.js';
+import { floatKeysOf } from '../whole-floats.js';
 import { Op, STORAGE_CLASSES } from './spec.js';
 import { encodeText } from './text.js';
 import type { Place, Ties } from './ties.js';
@@ -46,8 +47,8 @@ class Pickler {
   #object(value: object): void {
     if (value instanceof Item) this.#tensor(value);
     else if (Array.isArray(value)) this.#sequence(value, Object.isFrozen(value));
-    else if (types.isMap(value)) this.#dict(value);
-    else if (isRecord(value)) this.#dict(Object.entries(value));
+    else if (types.isMap(value)) this.#dict(value, value);
+    else if (isRecord(value)) this.#dict(value, Object.entries(value));
     else if (types.isSet(value)) this.#set(value);
     else if (types.isUint8Array(value)) this.#bytes(value);
     else throw this.#refusal(`is ${showValue(value)}`);
@@ -56,15 +57,15 @@ class Pickler {
   #sequence(items: readonly unknown[], isTuple: boolean): void {
     if (!isTuple) this.#emit(Op.EMPTY_LIST);
     this.#emit(Op.MARK);
-    for (const [index, item] of items.entries()) this.#child(index, item);
+    for (const [index, item] of items.entries()) this.#child(items, index, item);
     this.#emit(isTuple ? Op.TUPLE : Op.APPENDS);
   }
 
-  #dict(pairs: Iterable<readonly [unknown, unknown]>): void {
+  #dict(container: object, pairs: Iterable<readonly [unknown, unknown]>): void {
     this.#emit(Op.EMPTY_DICT, Op.MARK);
     for (const [key, item] of pairs) {
       this.#key(key);
-      this.#child(key, item);
+      this.#child(container, key, item);
     }
     this.#emit(Op.SETITEMS);
   }
@@ -89,9 +90,10 @@ class Pickler {
     else this.#value(key);
   }
 
-  #child(key: unknown, value: unknown): void {
+  #child(container: object, key: unknown, value: unknown): void {
     this.#path.push(key);
-    this.#value(value);
+    if (typeof value === 'number' && floatKeysOf(container)?.has(key)) this.#float(value);
+    else this.#value(value);
     this.#path.pop();
   }
 
@@ -153,13 +155,16 @@ class Pickler {
   }
 
   #number(value: number): void {
-    if (!Number.isSafeInteger(value) || Object.is(value, -0)) {
-      this.#emit(Op.BINFLOAT);
-      const at = this.#reserve(8);
-      this.#buffer.writeDoubleBE(value, at);
-    } else if (value === (value & 0xff)) this.#emit(Op.BININT1, value);
+    if (!Number.isSafeInteger(value) || Object.is(value, -0)) this.#float(value);
+    else if (value === (value & 0xff)) this.#emit(Op.BININT1, value);
     else if (value === (value | 0)) this.#emit32(Op.BININT, value);
     else this.#long(BigInt(value));
+  }
+
+  #float(value: number): void {
+    this.#emit(Op.BINFLOAT);
+    const at = this.#reserve(8);
+    this.#buffer.writeDoubleBE(value, at);
   }
 
   #long(value: bigint): void {

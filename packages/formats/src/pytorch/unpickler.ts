@@ -82,7 +82,7 @@ class Machine {
       case Op.LONG:
         return cursor.decimal();
       case Op.BINFLOAT:
-        return cursor.float();
+        return this.#budget.float(cursor.float());
       case Op.SHORT_BINUNICODE:
         return this.#text(cursor.byte());
       case Op.BINUNICODE:

@@ -5,11 +5,13 @@ import { badFile, quote, unsupported } from '../messages.js';
 import { type StoredBytes, StoredTensor } from '../stored.js';
 import { contentsOfTree } from '../stored-tree.js';
 import { MAX_DEPTH } from '../tree.js';
+import { withFloatKeys } from '../whole-floats.js';
 import { notWeights } from './globals.js';
 import { NumpyArray, NumpyType } from './numpy-objects.js';
 import {
   Budget,
   Collection,
+  type CollectionKind,
   Global,
   instanceOf,
   malformed,
@@ -17,6 +19,7 @@ import {
   type Signs,
   StorageId,
   TorchTensor,
+  WholeFloat,
 } from './objects.js';
 import { withSigns } from './signs.js';
 import type { Pickle } from './unpickler.js';
@@ -52,6 +55,7 @@ class Converter {
 
   convert(value: unknown, depth: number): unknown {
     if (typeof value !== 'object' || value === null) return value;
+    if (value instanceof WholeFloat) return value.value;
     if (depth > MAX_DEPTH) {
       throw badFile(`the tree holds itself, or is nested more than ${MAX_DEPTH} deep`);
     }
@@ -75,16 +79,13 @@ class Converter {
   #collection({ kind, items }: Collection, depth: number): unknown {
     if (kind === 'dict' || kind === 'set') this.#budget.spend(STEPS_PER_HASHED_ITEM * items.length);
     const values = items.map((item) => this.convert(item, depth + 1));
-    if (kind === 'list') return values;
-    if (kind === 'tuple') return Object.freeze(values);
-    if (kind === 'set') return new Set(values);
-    const pairs = Array.from({ length: values.length / 2 }, (_, at): [unknown, unknown] => [
-      checkKey(values[2 * at]),
-      values[2 * at + 1],
-    ]);
-    return pairs.every(([key]) => typeof key === 'string')
-      ? Object.fromEntries(pairs)
-      : new Map(pairs);
+    const floatKeys = new Set<unknown>();
+    for (const [at, item] of items.entries()) {
+      if (!(item instanceof WholeFloat) || (kind === 'dict' && at % 2 === 0)) continue;
+      this.#budget.spend(STEPS_PER_HASHED_ITEM);
+      floatKeys.add(kind === 'dict' ? values[at - 1] : at);
+    }
+    return withFloatKeys(containerOf(kind, values), floatKeys);
   }
 
   #tensor({ storage: id, view, signs }: TorchTensor): StoredTensor {
@@ -110,6 +111,19 @@ class Converter {
     this.#signed.set(variant, storage);
     return storage;
   }
+}
+
+function containerOf(kind: CollectionKind, values: unknown[]): object {
+  if (kind === 'list') return values;
+  if (kind === 'tuple') return Object.freeze(values);
+  if (kind === 'set') return new Set(values);
+  const pairs = Array.from({ length: values.length / 2 }, (_, at): [unknown, unknown] => [
+    checkKey(values[2 * at]),
+    values[2 * at + 1],
+  ]);
+  return pairs.every(([key]) => typeof key === 'string')
+    ? Object.fromEntries(pairs)
+    : new Map(pairs);
 }
 
 const wholeOf = (id: StorageId) =>
