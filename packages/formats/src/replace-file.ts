@@ -1,7 +1,7 @@
 // Replaces a file so that any reader, and any crash, sees the old one or the whole new one.
 import * as fs from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
-import { basename, dirname, isAbsolute, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { invalid } from './messages.js';
 
@@ -18,7 +18,8 @@ export async function replaceFile(
   write: (fd: number) => Promise<void>,
   signal: AbortSignal | undefined,
 ): Promise<void> {
-  const target = followLinks(path);
+  // A symlink is replaced and not followed: its target may be another checkpoint's too.
+  const target = inRealFolder(path);
   const folder = dirname(target);
   const old = checkReplaceable(target);
   await inTurn(target, (previous) =>
@@ -63,15 +64,6 @@ export function inTurn(
 
 export const inRealFolder = (path: string): string =>
   join(fs.realpathSync.native(dirname(path)), basename(path));
-
-/** The file that writing to `path` would reach, which need not exist yet. */
-function followLinks(path: string): string {
-  const file = inRealFolder(path);
-  if (fs.statSync(file, { throwIfNoEntry: false })) return fs.realpathSync.native(file);
-  if (!fs.lstatSync(file, { throwIfNoEntry: false })) return file;
-  const link = fs.readlinkSync(file);
-  return followLinks(isAbsolute(link) ? link : `${dirname(file)}/${link}`);
-}
 
 /**
  * Calls `write` on new hidden files before it returns, and has `publish` rename them once they are on

@@ -94,16 +94,17 @@ describe('permissions', () => {
 
 describe('links', () => {
   test.each(['exists', 'dangles'])(
-    'a symlink that %s stays, and leads to the file',
+    'a symlink that %s is replaced, and what it led to is untouched',
     async (how) => {
       const { path, list } = how === 'exists' ? await occupied() : scratch();
       const links = scratch();
       fs.symlinkSync(path, join(links.folder, 'hop'));
       fs.symlinkSync('hop', links.path);
       await save(links.path, {}, step('new'));
-      expect(fs.readlinkSync(links.path)).toBe('hop');
-      expect(await stepIn(path)).toBe('new');
-      expect([list(), links.list()]).toEqual([['a.safetensors'], ['a.safetensors', 'hop']]);
+      expect([fs.lstatSync(links.path).isFile(), await stepIn(links.path)]).toEqual([true, 'new']);
+      if (how === 'exists') expect(await stepIn(path)).toBe('old');
+      else expect(list()).toEqual([]);
+      expect(links.list()).toEqual(['a.safetensors', 'hop']);
     },
   );
 

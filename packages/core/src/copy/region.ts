@@ -20,7 +20,13 @@ export interface Region {
 
 /** Checks a copy and plans it. Undefined means that there is nothing to move. */
 export function planCopy(operation: string, dst: Region, src: Region): Plan | undefined {
-  const plan = planLayouts(operation, dst, src);
+  const { layout } = dst;
+  let plan = layout.lastSourceId === src.layout.id ? layout.lastPlan : undefined;
+  if (plan?.dstDType !== dst.dtype || plan.srcDType !== src.dtype) {
+    plan = planLayouts(operation, dst, src);
+    layout.lastSourceId = src.layout.id;
+    layout.lastPlan = plan;
+  }
   if (dst.memory.device === META) return undefined;
   checkHasData(operation, src.memory);
   return plan;
@@ -32,8 +38,6 @@ export function planLayouts(
   src: Omit<Region, 'memory'>,
 ): Plan | undefined {
   const { layout } = dst;
-  const last = layout.lastSourceId === src.layout.id ? layout.lastPlan : undefined;
-  if (last?.dstDType === dst.dtype && last.srcDType === src.dtype) return last;
 
   const strides = broadcastStrides(operation, src.layout, layout.shape);
   checkCast(operation, src.dtype, dst.dtype);
@@ -49,8 +53,6 @@ export function planLayouts(
       `the destination (${layout}) may name some elements more than once; write to a view that does not`,
     );
   }
-  layout.lastSourceId = src.layout.id;
-  layout.lastPlan = plan;
   return plan;
 }
 
