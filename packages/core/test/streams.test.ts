@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { setImmediate } from 'node:timers/promises';
 import {
   createEvent,
@@ -184,6 +185,15 @@ describe('lending', () => {
     expect((await Promise.all(calls)).slice(1)).toEqual(['done', 3]);
     await expect(made.withData('read', () => made.view([2]))).rejects.toThrow(/exactly 1/);
     expect(made.item()).toBe(3);
+  });
+
+  test('a loan runs in its caller’s async context', async () => {
+    const [names, made] = [new AsyncLocalStorage(), zeros([8 * MiB])];
+    const filling = names.run('earlier', () => made.fillAsync(1));
+    expect(await names.run('mine', () => made.withData('read', () => names.getStore()))).toBe(
+      'mine',
+    );
+    await filling;
   });
 
   test('borrowers wait for each other only where their bytes overlap', async () => {

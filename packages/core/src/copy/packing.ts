@@ -103,8 +103,10 @@ export class Cut {
   }
 }
 
-/** The wire's strides are never negative, so neither half has a shift. */
+/** The ends are already at the plan's index 0, so neither half is shifted any further. */
 function boxOf(plan: Plan, shape: number[], order: readonly number[], dtype: DType): Box {
+  if (plan.flat && shape[0] === plan.count)
+    return { pack: plan, unpack: plan, nbytes: plan.count * plan.dstWidth };
   const wire = { strides: packedStrides(shape, order), dtype };
   const distinct = shape.map((size, dim) => (wire.strides[dim] === 0 ? 1 : size));
   const pack = new Plan(distinct, wire, plan.src);

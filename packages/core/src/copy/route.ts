@@ -45,26 +45,33 @@ export const isDirect = ({ dst, src, plan }: Leg): boolean =>
     ? src instanceof HostEnd
     : dst instanceof DeviceEnd && src instanceof DeviceEnd && dst.reaches(src, plan);
 
-/** Small enough that a transfer of `totalBytes` keeps the host and the link busy together. */
-const chunkBytesFor = (totalBytes: number): number =>
-  Math.min(Math.max(2 ** Math.ceil(Math.log2(totalBytes / SLOTS)), SMALLEST_CHUNK), SLOT_BYTES);
+/**
+ * Small enough that a transfer of `totalBytes` keeps the host and the link busy together. An async
+ * one pays for each chunk with turns of the event loop, so it takes half as many.
+ */
+export function chunkBytesFor(totalBytes: number, blocking: boolean): number {
+  const share = 2 ** Math.ceil(Math.log2(totalBytes / (blocking ? SLOTS : SLOTS / 2)));
+  return Math.min(Math.max(share, SMALLEST_CHUNK), SLOT_BYTES);
+}
 
-/** `totalBytes` is the size of the whole transfer that the leg is part of. */
-export function chooseRoute(leg: Leg, totalBytes: number): Route {
+export function chooseRoute(leg: Leg, largestChunk: number): Route {
   if (isDirect(leg)) return { kind: 'direct' };
   const { dst, src, plan } = leg;
   const scratchBytes = Math.min(largestPiece(dst), largestPiece(src));
-  const chunkBytes = Math.min(chunkBytesFor(totalBytes), scratchBytes);
+  const chunkBytes = Math.min(largestChunk, scratchBytes);
+  const peers = arePeers(dst, src);
+  const [srcIsWire, dstIsWire] = [isWireFor(src, dst), isWireFor(dst, src)];
   for (const packing of packings(leg)) {
-    const whole = wireFor(leg, new Cut(plan, packing, scratchBytes));
-    if (!whole) continue;
-    if (arePeers(dst, src)) return { kind: 'peer', ...whole };
-    const { packs, unpacks, cut } = whole;
-    if ((!packs && isWireFor(src, dst, cut)) || (!unpacks && isWireFor(dst, src, cut))) {
-      return { kind: 'unstaged', ...whole };
+    const whole =
+      (peers || srcIsWire || dstIsWire) && wireFor(leg, new Cut(plan, packing, scratchBytes));
+    if (whole) {
+      if (peers) return { kind: 'peer', ...whole };
+      const { packs, unpacks, cut } = whole;
+      const asIs = (srcIsWire && !packs) || (dstIsWire && !unpacks);
+      if (asIs && needsNoPadding(dst, cut) && needsNoPadding(src, cut))
+        return { kind: 'unstaged', ...whole };
     }
-    const chunked =
-      cut.boxes[0].nbytes <= chunkBytes ? whole : wireFor(leg, new Cut(plan, packing, chunkBytes));
+    const chunked = wireFor(leg, new Cut(plan, packing, chunkBytes));
     if (chunked) return { kind: 'staged', ...chunked };
   }
   return { kind: 'windows' };
@@ -96,8 +103,8 @@ function movesAsIs(end: End, cut: Cut, side: 'dst' | 'src'): boolean {
   );
 }
 
-const needsNoPadding = (end: DeviceEnd, { boxes }: Cut): boolean =>
-  boxes.every(({ nbytes }) => nbytes % end.alignment === 0);
+const needsNoPadding = (end: End, { boxes }: Cut): boolean =>
+  !(end instanceof DeviceEnd) || boxes.every(({ nbytes }) => nbytes % end.alignment === 0);
 
 const canRun = (end: End, plan: Plan): boolean =>
   end instanceof HostEnd || (end instanceof DeviceEnd && plan.kernelOn(end.driver) !== undefined);
@@ -118,9 +125,9 @@ const arePeers = (dst: End, src: End): boolean =>
   src.alignment === 1;
 
 /** Whether `other` can reach the memory of `end` as fast as it could reach the ring. */
-function isWireFor(end: End, other: End, cut: Cut): boolean {
+function isWireFor(end: End, other: End): boolean {
   if (!(end instanceof HostEnd)) return false;
   if (!(other instanceof DeviceEnd)) return true;
   const pool = pinnedPool(other.driver);
-  return (pool === undefined || pool === end.memory.pool) && needsNoPadding(other, cut);
+  return pool === undefined || pool === end.memory.pool;
 }

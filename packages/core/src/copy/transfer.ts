@@ -14,7 +14,7 @@ import type { Piece } from './packing.js';
 import { type Chunk, DEPTHS, type Depth, runPipeline } from './pipeline.js';
 import { Plan } from './plan.js';
 import { Ring, releaseRing } from './ring.js';
-import { chooseRoute, type Leg, type Route, type WireRoute } from './route.js';
+import { chooseRoute, chunkBytesFor, type Leg, type Route, type WireRoute } from './route.js';
 import { copyByWindows, readsDestination, STAGING_BYTES } from './windows.js';
 
 export interface TransferHooks {
@@ -63,10 +63,11 @@ class Transfer {
   *prepare(): Steps {
     const { operation, blocking } = this.#call;
     const total = this.#legs.reduce((sum, { plan }) => sum + wireBytes(plan), 0);
+    const chunkBytes = chunkBytesFor(total, blocking);
     const needs = new Map<Device, number>();
     for (const [index, leg] of this.#legs.entries()) {
       yield breathe(index);
-      const route = chooseRoute(leg, total);
+      const route = chooseRoute(leg, chunkBytes);
       this.#routes.push(route);
       if (leg.dst instanceof HostEnd) leg.dst.streaming = total >= STREAMING_BYTES;
       if (blocking) checkCanBlock(operation, leg, route);

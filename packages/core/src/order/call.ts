@@ -1,4 +1,5 @@
 // A public call on its way through the queues.
+import { AsyncResource } from 'node:async_hooks';
 import { checkSignal } from '../checks.js';
 
 import type { Memory } from '../memory/memory.js';
@@ -76,10 +77,14 @@ export async function completion({ context }: Call, device: Device): Promise<voi
 export async function runUserCode<T>(call: Call, claim: Claim, use: () => T): Promise<Awaited<T>> {
   const outer = call.context.turns.filter(({ ended }) => !ended);
   const turn = new Turn();
+  // The caller's own async context too, whichever operation's end starts this one.
+  const run = AsyncResource.bind(() =>
+    withContext({ ...call.context, turns: [...outer, turn] }, use),
+  );
   let result: Awaited<T> | undefined;
   function* steps(): Steps {
     const using = Promise.resolve().then(async () => {
-      result = await withContext({ ...call.context, turns: [...outer, turn] }, use);
+      result = await run();
     });
     try {
       yield new PromiseOnly(`an unfinished ${call.operation}`, using);

@@ -178,19 +178,26 @@ export class Marker implements Pending {
     this.#pass();
   }
 
-  async promise(): Promise<void> {
-    if (this.#passed) return;
-    const { lane, event } = this;
-    this.#watching ??= lane.driver
-      .callAsync('synchronize', () => lane.streams.whenDone(event))
-      .finally(() => {
-        this.#watching = undefined;
-      })
-      .then(
-        () => this.#pass(),
-        (error) => this.#fail(error),
-      );
-    await this.#watching;
+  promise(): Promise<void> {
+    if (this.#passed) return Promise.resolve();
+    try {
+      const { lane, event } = this;
+      this.#watching ??= lane
+        .call('synchronize', () => lane.streams.whenDone(event))
+        .then(
+          () => {
+            this.#watching = undefined;
+            this.#pass();
+          },
+          (error) => {
+            this.#watching = undefined;
+            this.#fail(lane.driver.translate('synchronize', error));
+          },
+        );
+      return this.#watching;
+    } catch (error) {
+      return Promise.resolve().then(() => this.#fail(error));
+    }
   }
 
   get #passed(): boolean {

@@ -34,7 +34,15 @@ export class Task<T = unknown> implements Pending {
   #turn = 0;
   #value: T | undefined;
   #failure: Failure;
-  #driving: Promise<void> | undefined;
+  /** The turn for which something has been set up to resume it. */
+  #drivenTurn = -1;
+  /** Tasks tell each other directly: a promise for each wait would be most of a transfer's garbage. */
+  #waiters: Task[] | undefined;
+  #promise: Promise<void> | undefined;
+  #settle: (() => void) | undefined;
+  /** Tasks whose wait for another is over. They resume one by one, however long the chain. */
+  static readonly #woken: Task[] = [];
+  static #waking = false;
 
   /** Runs up to the first wait. */
   constructor(steps: Steps<T>) {
@@ -76,22 +84,59 @@ export class Task<T = unknown> implements Pending {
   }
 
   promise(): Promise<void> {
-    this.#driving ??= this.#drive();
-    return this.#driving;
+    this.#promise ??= new Promise((resolve, reject) => {
+      this.#settle = () => (this.#failure ? reject(this.#failure.error) : resolve());
+      if (this.ended) this.#settle();
+      else this.#drive();
+    });
+    return this.#promise;
   }
 
-  async #drive(): Promise<void> {
-    while (this.#waitingOn) {
-      const turn = this.#turn;
-      let failure: Failure;
-      try {
-        await this.#waitingOn.promise();
-      } catch (error) {
-        failure = { error };
-      }
-      if (turn === this.#turn) this.#resume(failure);
+  /** Has the event loop resume this task, and whichever tasks it is waiting for. */
+  #drive(): void {
+    for (let task: Task = this; task.#waitingOn && task.#drivenTurn !== task.#turn; ) {
+      const pending = task.#waitingOn;
+      task.#drivenTurn = task.#turn;
+      if (pending instanceof Task) {
+        pending.#waiters ??= [];
+        pending.#waiters.push(task);
+        if (pending.ended) pending.#wakeWaiters();
+        task = pending;
+      } else task.#resumeAfter(pending);
     }
-    this.result();
+  }
+
+  #resumeAfter(pending: Pending | PromiseOnly): void {
+    const turn = this.#turn;
+    const resume = (failure: Failure) => {
+      Task.#waking = true;
+      // A blocking call may have moved it on meanwhile.
+      if (turn === this.#turn) this.#resume(failure);
+      this.#drive();
+      Task.#resumeWoken();
+    };
+    pending.promise().then(
+      () => resume(undefined),
+      (error) => resume({ error }),
+    );
+  }
+
+  #wakeWaiters(): void {
+    if (!this.#waiters) return;
+    if (!Task.#waking && Task.#woken.length === 0) queueMicrotask(Task.#resumeWoken);
+    for (const waiter of this.#waiters) Task.#woken.push(waiter);
+    this.#waiters = undefined;
+  }
+
+  static #resumeWoken(): void {
+    Task.#waking = true;
+    for (const task of Task.#woken) {
+      const pending = task.#waitingOn;
+      if (pending instanceof Task && pending.ended) task.#resume(pending.#failure);
+      task.#drive();
+    }
+    Task.#woken.length = 0;
+    Task.#waking = false;
   }
 
   #resume(outcome: Failure): void {
@@ -102,7 +147,7 @@ export class Task<T = unknown> implements Pending {
         const step = failure ? this.#steps.throw(failure.error) : this.#steps.next();
         if (step.done) {
           this.#value = step.value;
-          return;
+          break;
         }
         const pending = step.value;
         if (pending && !(pending instanceof Task && pending.ended)) {
@@ -114,6 +159,8 @@ export class Task<T = unknown> implements Pending {
     } catch (error) {
       this.#failure = { error };
     }
+    this.#settle?.();
+    this.#wakeWaiters();
   }
 }
 

@@ -48,7 +48,7 @@ export class Driver {
         this.#restore(previous);
       }
     } catch (error) {
-      throw this.#translate(operation, error);
+      throw this.translate(operation, error);
     }
   }
 
@@ -60,7 +60,7 @@ export class Driver {
     try {
       return await started;
     } catch (error) {
-      throw this.#translate(operation, error);
+      throw this.translate(operation, error);
     }
   }
 
@@ -107,7 +107,7 @@ export class Driver {
     }
   }
 
-  #translate(operation: string, error: unknown): FerryError {
+  translate(operation: string, error: unknown): FerryError {
     if (asBackendError(error).fatal) this.#fault ??= error;
     this.checkHealth(operation);
     return fromBackend(`${operation} on ${this.name}`, error, 'DEVICE_FAULT');
