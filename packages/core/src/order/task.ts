@@ -28,7 +28,8 @@ export type Steps<T = void> = Generator<Wait, T, void>;
 type Failure = { readonly error: unknown } | undefined;
 
 export class Task<T = unknown> implements Pending {
-  readonly #steps: Steps<T>;
+  /** Dropped at the end, so that a finished task keeps nothing else alive. */
+  #steps: Steps<T> | undefined;
   /** Undefined once the task has ended. */
   #waitingOn: Wait;
   #turn = 0;
@@ -140,11 +141,12 @@ export class Task<T = unknown> implements Pending {
   }
 
   #resume(outcome: Failure): void {
+    const steps = this.#steps as Steps<T>;
     this.#turn++;
     this.#waitingOn = undefined;
     try {
       for (let failure = outcome; ; ) {
-        const step = failure ? this.#steps.throw(failure.error) : this.#steps.next();
+        const step = failure ? steps.throw(failure.error) : steps.next();
         if (step.done) {
           this.#value = step.value;
           break;
@@ -159,6 +161,7 @@ export class Task<T = unknown> implements Pending {
     } catch (error) {
       this.#failure = { error };
     }
+    this.#steps = undefined;
     this.#settle?.();
     this.#wakeWaiters();
   }
