@@ -27,7 +27,7 @@ const MiB = 2 ** 20;
 const pixelAt = (index) => index % 251;
 const LARGE_BYTES = 4096 * MiB;
 
-const [role = 'auto', argument = '60', frameCount = '4'] = process.argv.slice(2);
+const [role = 'auto', argument = '60', frameCount = '8'] = process.argv.slice(2);
 await (role === 'client' ? runClient(Number(argument)) : runServer(role, Number(argument)));
 
 /** Answers with a few values of the last frame's last plane, from the row that was asked for. */
@@ -77,11 +77,13 @@ async function runServer(name, seconds) {
       'max delay ms': Number((delays.max / 1e6 - 1).toFixed(2)),
     });
   };
-  for (let period = 1; period <= PERIODS; period++) {
-    await observe(`${(period * seconds) / PERIODS} s`, () =>
-      setTimeout((seconds * 1000) / PERIODS),
-    );
-  }
+  await observe('all of the above', async () => {
+    for (let period = 1; period <= PERIODS; period++) {
+      await observe(`${(period * seconds) / PERIODS} s`, () =>
+        setTimeout((seconds * 1000) / PERIODS),
+      );
+    }
+  });
   await observe('4 GiB transfers', () => transferLarge(device, Math.min(seconds / PERIODS, 5)));
   client.send('stop');
   const [status] = await ended;

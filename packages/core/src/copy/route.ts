@@ -45,14 +45,9 @@ export const isDirect = ({ dst, src, plan }: Leg): boolean =>
     ? src instanceof HostEnd
     : dst instanceof DeviceEnd && src instanceof DeviceEnd && dst.reaches(src, plan);
 
-/**
- * Small enough that a transfer of `totalBytes` keeps the host and the link busy together. An async
- * one pays for each chunk with turns of the event loop, so it takes half as many.
- */
-export function chunkBytesFor(totalBytes: number, blocking: boolean): number {
-  const share = 2 ** Math.ceil(Math.log2(totalBytes / (blocking ? SLOTS : SLOTS / 2)));
-  return Math.min(Math.max(share, SMALLEST_CHUNK), SLOT_BYTES);
-}
+/** Small enough that a transfer of `totalBytes` keeps the host and the link busy together. */
+export const chunkBytesFor = (totalBytes: number): number =>
+  Math.min(Math.max(2 ** Math.ceil(Math.log2(totalBytes / SLOTS)), SMALLEST_CHUNK), SLOT_BYTES);
 
 export function chooseRoute(leg: Leg, largestChunk: number): Route {
   if (isDirect(leg)) return { kind: 'direct' };

@@ -63,7 +63,7 @@ class Transfer {
   *prepare(): Steps {
     const { operation, blocking } = this.#call;
     const total = this.#legs.reduce((sum, { plan }) => sum + wireBytes(plan), 0);
-    const chunkBytes = chunkBytesFor(total, blocking);
+    const chunkBytes = chunkBytesFor(total);
     const needs = new Map<Device, number>();
     for (const [index, leg] of this.#legs.entries()) {
       yield breathe(index);
