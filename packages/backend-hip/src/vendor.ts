@@ -106,7 +106,10 @@ export const hip: Vendor = {
     multiprocessorAttribute: HIP.hipDeviceAttributeMultiprocessorCount,
   },
   architecture({ properties }) {
-    const name = properties(PROPERTIES.size).toString('latin1', PROPERTIES.architectureOffset);
+    const name = Buffer.from(properties(PROPERTIES.size)).toString(
+      'latin1',
+      PROPERTIES.architectureOffset,
+    );
     // As in gfx90a:sramecc+:xnack-. Code that names no feature runs with each one on or off.
     return name.match(/^gfx[\w-]+/)?.[0] ?? 'an unnamed architecture';
   },

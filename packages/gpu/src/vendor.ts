@@ -19,7 +19,7 @@ export interface Vendor {
 export interface GpuQueries {
   attribute(id: number): number;
   /** What `getProperties` writes, given the size of its struct. */
-  properties(nbytes: number): Buffer;
+  properties(nbytes: number): Uint8Array;
 }
 
 export interface DriverTable {
