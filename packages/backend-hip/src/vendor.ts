@@ -106,7 +106,7 @@ export const hip: Vendor = {
     multiprocessorAttribute: HIP.hipDeviceAttributeMultiprocessorCount,
   },
   architecture({ properties }) {
-    const name = Buffer.from(properties(PROPERTIES.size)).toString(
+    const name = (properties(PROPERTIES.size) as Buffer).toString(
       'latin1',
       PROPERTIES.architectureOffset,
     );

@@ -18,7 +18,7 @@ export interface Vendor {
 
 export interface GpuQueries {
   attribute(id: number): number;
-  /** What `getProperties` writes, given the size of its struct. */
+  /** What `getProperties` writes, given its size. A Buffer, typed so as not to need Node's types. */
   properties(nbytes: number): Uint8Array;
 }
 
