@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { buildLibrary, targetTriple } from '../../scripts/native.mjs';
@@ -18,8 +19,9 @@ const loops = Object.entries(instructionSets).map(([name, flags]) => ({
 }));
 // Without a PLT, a runtime that lacks a V8 function fails to load the addon, not to call it.
 // V8's objects carry no type information, which UBSan would take for corruption.
-const rest = ['addon', 'copy', 'file', 'memory', 'pool', 'session'].map((name) => ({
-  source: join(native, `${name}.cc`),
+const sources = readdirSync(native).filter((name) => name.endsWith('.cc'));
+const rest = sources.map((name) => ({
+  source: join(native, name),
   flags: ['-fno-plt', '-fno-sanitize=vptr'],
 }));
 

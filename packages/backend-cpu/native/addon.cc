@@ -1,14 +1,13 @@
 // The functions that src/native.ts declares. They check nothing: TypeScript already has.
 #include <napi.h>
 
-#include <stdexcept>
-#include <type_traits>
-
 #include "copy.h"
+#include "exports.h"
 #include "file.h"
 #include "memory.h"
 #include "pool.h"
 #include "session.h"
+#include "sharing.h"
 #include "v8_abi.h"
 
 namespace ferry {
@@ -22,35 +21,6 @@ struct Process {
   Process(int threads, bool standIn, int64_t limit)
       : pool(*new Pool(threads, standIn)), memory(pool, limit) {}
 };
-
-struct Arguments {
-  const Napi::CallbackInfo& info;
-
-  int64_t integer(int index) const { return info[index].As<Napi::Number>().Int64Value(); }
-  bool flag(int index) const { return info[index].As<Napi::Boolean>(); }
-  char* address(int index) const { return reinterpret_cast<char*>(integer(index)); }
-  Split split(int index) const { return {integer(index), integer(index + 1), integer(index + 2)}; }
-};
-
-template <class Function>
-void define(Napi::Object target, const char* name, Function function) {
-  const auto call = [function](const Napi::CallbackInfo& info) {
-    try {
-      if constexpr (std::is_void_v<std::invoke_result_t<Function, Arguments>>) {
-        function(Arguments{info});
-      } else {
-        return Napi::Value::From(info.Env(), function(Arguments{info}));
-      }
-    } catch (const Napi::Error&) {
-      throw;
-    } catch (const std::exception& error) {
-      throw Napi::Error::New(info.Env(), error.what());
-    }
-  };
-  target[name] = Napi::Function::New(target.Env(), call, name);
-}
-
-double toNumber(const void* address) { return reinterpret_cast<intptr_t>(address); }
 
 void* addressOf(Napi::Value view) { return view.As<Napi::Uint8Array>().Data(); }
 
@@ -128,6 +98,7 @@ Napi::Object open(Arguments args) {
   defineMemory(host, session, &process.memory);
   defineBuffers(host, session);
   defineWatcher(host, session);
+  defineSharing(host, session, &process.memory);
   return host;
 }
 

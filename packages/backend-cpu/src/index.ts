@@ -6,6 +6,7 @@ import { Jobs } from './jobs.js';
 import { Memory } from './memory.js';
 import { openNative } from './native.js';
 import { INSTRUCTION_SETS, readSettings } from './settings.js';
+import { createSharing } from './sharing.js';
 
 export const cpuBackend: HostBackend = { type: 'cpu', apiVersion: 1, createHost };
 
@@ -19,6 +20,7 @@ function createHost(): Host {
   return {
     memory: new Memory(native),
     watcher: { watch, unwatch, sweep, collectGarbage },
+    sharing: createSharing(native),
     planCopy: (plan) => copier.plan(plan),
     copyBytes: (dst, src, nbytes, streaming) => copier.copyBytes(dst, src, nbytes, streaming),
     readFile: (fd, position, dst, nbytes) => readFile(jobs, fd, position, dst, nbytes),

@@ -1,7 +1,10 @@
 export type * from './contract/backend.js';
 export type * from './contract/errors.js';
 export type * from './contract/host.js';
+export type * from './contract/interop.js';
+export type * from './contract/kernels.js';
 export type * from './contract/plan.js';
+export type * from './contract/sharing.js';
 export {
   type FileEntry,
   type FileOptions,
@@ -20,6 +23,7 @@ export {
   type TypedArrayOf,
 } from './dtype.js';
 export { FerryError } from './errors.js';
+export * from './kernels/index.js';
 export { MAX_DIMS } from './layout/layout.js';
 export type { ConcreteFormat, MemoryFormat } from './layout/memory-format.js';
 export { emptyCache, type MemoryStats, memoryStats, setMemoryLimit } from './memory/manage.js';
@@ -37,6 +41,7 @@ export { Device, type DeviceLike } from './runtime/device.js';
 export { currentDevice, device, deviceAsync, devices, withDevice } from './runtime/devices.js';
 export { registerBackend, registeredBackend } from './runtime/registry.js';
 export { type BackendReport, backendReports } from './runtime/report.js';
+export * from './sharing/index.js';
 export type { AsyncOptions, ToOptions } from './tensor/convert.js';
 export { emptyAll, type TensorSpec } from './tensor/empty-all.js';
 export {

@@ -1,9 +1,9 @@
 // The backend contract on a vendor's driver. A segment is its device address.
-import type { Allocator, Backend, CopyEngine, Streams } from '@tensorferry/core';
+import type { Allocator, Backend, Streams } from '@tensorferry/core';
 import type { EventId, StreamId } from './addon.js';
+import { createCopyEngine } from './copy-engine.js';
 import { Driver } from './driver.js';
 import { isFatal } from './errors.js';
-import { fill, planStrided } from './kernels/index.js';
 import { type Steps, slow } from './session.js';
 import { Settings } from './settings.js';
 import type { Environment, Vendor } from './vendor.js';
@@ -81,39 +81,6 @@ function release(giveBack: () => void): void {
   } catch (error) {
     if (!isFatal(error)) throw error;
   }
-}
-
-function createCopyEngine(driver: GetDriver): CopyEngine<number, StreamId> {
-  return {
-    write(dst, src, stream) {
-      driver().session.now.write(dst.segment + dst.offset, src.address, src.nbytes, stream);
-    },
-    read(dst, src, stream) {
-      driver().session.now.read(dst.address, src.segment + src.offset, dst.nbytes, stream);
-    },
-    copy(dst, src, nbytes, stream) {
-      driver().session.now.copy(dst.segment + dst.offset, src.segment + src.offset, nbytes, stream);
-    },
-    copyPeer(dst, src, nbytes, stream) {
-      const { context } = driver().device(dst.device);
-      const [to, from] = [dst.segment + dst.offset, src.segment + src.offset];
-      driver().session.now.copyPeer(to, context, from, nbytes, stream);
-    },
-    planStrided(device, plan) {
-      const { launcher } = driver().device(device);
-      const launch = launcher && planStrided(launcher, plan);
-      if (!launch) return undefined;
-      return (dst, src, stream) =>
-        launch(dst.segment + dst.offset, src.segment + src.offset, stream);
-    },
-    fill(dst, pattern, nbytes, stream) {
-      const { launcher } = driver().device(dst.device);
-      if (launcher) fill(launcher, dst.segment + dst.offset, pattern, nbytes, stream);
-      return launcher !== undefined;
-    },
-    enablePeerAccess: (device, peer) =>
-      driver().device(device).enablePeerAccess(driver().device(peer)),
-  };
 }
 
 function createStreams(driver: GetDriver, { constants }: Vendor): Streams<StreamId, EventId> {

@@ -1,4 +1,6 @@
-import type { CopyPlan } from './plan.js';
+import type { Interop } from './interop.js';
+import type { Kernels } from './kernels.js';
+import type { CopyPlan, ScaledPlan } from './plan.js';
 
 /**
  * A kind of device. Optional methods are its capabilities, and core has a fallback for each.
@@ -11,6 +13,8 @@ export interface Backend<Segment = unknown, Stream = unknown, Event = unknown> {
   readonly allocator: Allocator<Segment>;
   readonly copyEngine: CopyEngine<Segment, Stream>;
   readonly guard: Guard<Stream, Event>;
+  readonly kernels?: Kernels<Segment, Stream>;
+  readonly interop?: Interop<Segment, Stream>;
   /**
    * Does slow start-up off the event loop: the driver's with no argument, else that device's.
    * It is only a head start. Any other call may come first or meanwhile, and must still work.
@@ -77,6 +81,10 @@ export interface CopyEngine<Segment = unknown, Stream = unknown> {
   copy?(dst: DevicePlace<Segment>, src: DevicePlace<Segment>, nbytes: number, stream: Stream): void;
   /** Readies a copy that runs on `device`, or declines it. Core keeps the result with the plan. */
   planStrided?(device: number, plan: CopyPlan): StridedCopy<Segment, Stream> | undefined;
+  /** `planStrided` for a copy with a scale and bias. */
+  planScaled?(device: number, plan: ScaledPlan): ScaledCopy<Segment, Stream> | undefined;
+  /** Does many copies within one device, in any order, or declines them all by returning false. */
+  copyMany?(device: number, copies: readonly RowCopy<Segment>[], stream: Stream): boolean;
   /**
    * Repeats `pattern` (1, 2, 4, 8 or 16 bytes; `dst` is aligned to it) over `nbytes`, or declines
    * by returning false. The pattern is valid only during the call.
@@ -99,6 +107,28 @@ export type StridedCopy<Segment = unknown, Stream = unknown> = (
   src: DevicePlace<Segment>,
   stream: Stream,
 ) => void;
+
+/**
+ * `factors` is a scale, then a bias, for each index of the plan's `factorDim`. Up to 16 pairs come
+ * as an array that is valid only during the call, and more as float32 on the device, aligned to 8 bytes.
+ */
+export type ScaledCopy<Segment = unknown, Stream = unknown> = (
+  dst: DevicePlace<Segment>,
+  src: DevicePlace<Segment>,
+  factors: Float32Array | DevicePlace<Segment>,
+  stream: Stream,
+) => void;
+
+/** `rows` runs of `rowBytes` each, at most 1 MiB in all, with any alignment. */
+export interface RowCopy<Segment = unknown> {
+  readonly dst: DevicePlace<Segment>;
+  readonly src: DevicePlace<Segment>;
+  readonly rows: number;
+  readonly rowBytes: number;
+  /** Bytes from the start of one row to that of the next: from 0 to 2^31 - 1. */
+  readonly dstPitch: number;
+  readonly srcPitch: number;
+}
 
 export interface DevicePlace<Segment = unknown> {
   readonly device: number;

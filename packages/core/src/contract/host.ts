@@ -1,5 +1,6 @@
 import type { BackendDescription, MemoryInfo } from './backend.js';
 import type { CopyPlan } from './plan.js';
+import type { HostSharing } from './sharing.js';
 
 /** The plugin that provides the `cpu` device and all host memory. */
 export interface HostBackend {
@@ -35,9 +36,12 @@ export type HostCopy = (dst: number, src: number) => HostJob;
 export interface Host {
   readonly memory: HostMemory;
   readonly watcher: Watcher;
+  readonly sharing: HostSharing;
   planCopy(plan: CopyPlan): HostCopy;
   /** A flat copy. `streaming` says that no CPU reads `dst` soon, so it should bypass the caches. */
   copyBytes(dst: number, src: number, nbytes: number, streaming: boolean): HostJob;
+  /** Many flat copies, in any order: a destination, a source and a length each. It keeps no `runs`. */
+  copyRuns(runs: readonly number[]): HostJob;
   /**
    * Reads the whole range, on the calling thread only if that waits. An early end of the file fails with
    * `BAD_FILE`; other failures have Node's codes, such as `EIO`.

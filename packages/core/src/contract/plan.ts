@@ -20,3 +20,15 @@ export interface CopyPlan {
   /** The product of `shape`. */
   readonly count: number;
 }
+
+/**
+ * A copy that casts each element to float32, takes `element * scale + bias` as one fused
+ * multiply-add, and casts that to the destination's dtype. Neither dtype is complex.
+ */
+export interface ScaledPlan extends CopyPlan {
+  /**
+   * The dimension whose index picks the scale and bias, if there is more than one pair. It is not
+   * merged with its neighbours.
+   */
+  readonly factorDim: number | undefined;
+}

@@ -1,0 +1,1 @@
+export interface Interop<_Segment = unknown, _Stream = unknown> {}

@@ -1,0 +1,1 @@
+export interface Kernels<_Segment = unknown, _Stream = unknown> {}

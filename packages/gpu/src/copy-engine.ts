@@ -1,0 +1,37 @@
+import type { CopyEngine } from '@tensorferry/core';
+import type { StreamId } from './addon.js';
+import type { Driver } from './driver.js';
+import { fill, planStrided } from './kernels/index.js';
+
+export function createCopyEngine(driver: () => Driver): CopyEngine<number, StreamId> {
+  return {
+    write(dst, src, stream) {
+      driver().session.now.write(dst.segment + dst.offset, src.address, src.nbytes, stream);
+    },
+    read(dst, src, stream) {
+      driver().session.now.read(dst.address, src.segment + src.offset, dst.nbytes, stream);
+    },
+    copy(dst, src, nbytes, stream) {
+      driver().session.now.copy(dst.segment + dst.offset, src.segment + src.offset, nbytes, stream);
+    },
+    copyPeer(dst, src, nbytes, stream) {
+      const { context } = driver().device(dst.device);
+      const [to, from] = [dst.segment + dst.offset, src.segment + src.offset];
+      driver().session.now.copyPeer(to, context, from, nbytes, stream);
+    },
+    planStrided(device, plan) {
+      const { launcher } = driver().device(device);
+      const launch = launcher && planStrided(launcher, plan);
+      if (!launch) return undefined;
+      return (dst, src, stream) =>
+        launch(dst.segment + dst.offset, src.segment + src.offset, stream);
+    },
+    fill(dst, pattern, nbytes, stream) {
+      const { launcher } = driver().device(dst.device);
+      if (launcher) fill(launcher, dst.segment + dst.offset, pattern, nbytes, stream);
+      return launcher !== undefined;
+    },
+    enablePeerAccess: (device, peer) =>
+      driver().device(device).enablePeerAccess(driver().device(peer)),
+  };
+}
