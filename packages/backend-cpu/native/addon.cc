@@ -6,6 +6,7 @@
 #include "file.h"
 #include "memory.h"
 #include "pool.h"
+#include "runs.h"
 #include "session.h"
 #include "sharing.h"
 #include "v8_abi.h"
@@ -24,6 +25,10 @@ struct Process {
 
 void* addressOf(Napi::Value view) { return view.As<Napi::Uint8Array>().Data(); }
 
+const Run* runsOf(Napi::Value numbers) {
+  return reinterpret_cast<const Run*>(numbers.As<Napi::Float64Array>().Data());
+}
+
 void defineJobs(Napi::Object host, Session* session, const double* copyNumbers) {
   define(host, "copyNow", [=](Arguments) {
     Copy copy;
@@ -35,6 +40,17 @@ void defineJobs(Napi::Object host, Session* session, const double* copyNumbers) 
     decodeCopy(copyNumbers + 1, copy);
     return session->submit(args.split(0), [copy](int64_t begin, int64_t end) {
       copyTiles(copy, begin, end);
+      return 0;
+    });
+  });
+  define(host, "copyRunsNow", [](Arguments args) {
+    copyRuns(runsOf(args.info[0]), args.integer(1), 0, args.integer(2));
+  });
+  define(host, "startRuns", [=](Arguments args) {
+    const Run* first = runsOf(args.info[0]);
+    std::vector<Run> runs(first, first + args.integer(1));
+    return session->submit(args.split(2), [runs = std::move(runs)](int64_t begin, int64_t end) {
+      copyRuns(runs.data(), runs.size(), begin, end);
       return 0;
     });
   });

@@ -1,11 +1,9 @@
 import type { CopyPlan, HostCopy, HostJob } from '@tensorferry/core';
 import { type Conversion, conversionFor, NO_CONVERSION } from './conversion.js';
 import type { Jobs } from './jobs.js';
-import { BYTES_PER_NS, grainFor, HUGE_PAGE, isFresh, MiB } from './pieces.js';
+import { BYTES_PER_NS, grainFor, HUGE_PAGE, INLINE_NS, isFresh, MiB } from './pieces.js';
 import { type Dim, Pack, sizeOf, type Tiling, tileByRows, tileCopy, Unpack } from './tiling.js';
 
-/** Handing shorter work to other threads would take about as long as doing it. */
-const INLINE_NS = 40_000;
 /** A copy that moves this much leaves little in the cache, so its writes go straight to memory. */
 const STREAMING_BYTES = 32 * MiB;
 /** For a loop that moves one cell at a time. */

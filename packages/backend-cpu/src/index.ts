@@ -5,6 +5,7 @@ import { readFile, writeFile } from './files.js';
 import { Jobs } from './jobs.js';
 import { Memory } from './memory.js';
 import { openNative } from './native.js';
+import { RunCopier } from './runs.js';
 import { INSTRUCTION_SETS, readSettings } from './settings.js';
 import { createSharing } from './sharing.js';
 
@@ -16,6 +17,7 @@ function createHost(): Host {
   const jobs: Jobs = new Jobs(native);
   const instructionSet = Math.min(settings.highestInstructionSet, native.instructionSets - 1);
   const copier = new Copier(jobs, instructionSet);
+  const runCopier = new RunCopier(jobs);
   const { watch, unwatch, sweep, collectGarbage } = native;
   return {
     memory: new Memory(native),
@@ -23,6 +25,7 @@ function createHost(): Host {
     sharing: createSharing(native),
     planCopy: (plan) => copier.plan(plan),
     copyBytes: (dst, src, nbytes, streaming) => copier.copyBytes(dst, src, nbytes, streaming),
+    copyRuns: (runs) => runCopier.copy(runs),
     readFile: (fd, position, dst, nbytes) => readFile(jobs, fd, position, dst, nbytes),
     writeFile: (fd, position, src, nbytes) => writeFile(jobs, fd, position, src, nbytes),
     describe() {

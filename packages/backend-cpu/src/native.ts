@@ -15,8 +15,10 @@ export interface Native {
   readonly copyNumbers: Float64Array;
 
   copyNow(): void;
-  /** This and the next two return a job, which must be passed to `wait` once. */
+  copyRunsNow(runs: Float64Array, count: number, nbytes: number): void;
+  /** This and the next three return a job, which must be passed to `wait` once. */
   startCopy(...tiles: Split): number;
+  startRuns(runs: Float64Array, count: number, ...bytes: Split): number;
   startRead(fd: number, position: number, dst: number, ...bytes: Split): number;
   startWrite(fd: number, position: number, src: number, ...bytes: Split): number;
   /** Returns 0, a value of errno, or -1 for an early end of file. */

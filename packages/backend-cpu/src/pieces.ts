@@ -7,6 +7,8 @@ export const HUGE_PAGE = 2 * MiB;
 
 /** What one core reads plus writes in a nanosecond, roughly, from memory. */
 export const BYTES_PER_NS = 20;
+/** Handing shorter work to other threads would take about as long as doing it. */
+export const INLINE_NS = 40_000;
 /** A piece is long enough to be worth claiming, and short enough that other jobs get a turn. */
 const SHORTEST_PIECE_NS = 10_000;
 const LONGEST_PIECE_NS = 50_000;

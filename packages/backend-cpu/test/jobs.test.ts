@@ -47,3 +47,21 @@ test('many jobs are in flight at once, and are waited for in any order', async (
   await Promise.all([...promises, ...copies.map(({ job }) => job.promise())]);
   for (const { check } of copies) check();
 });
+
+test.for([0, 5, 3000])('%i runs of any length are copied in one call', (count) => {
+  const src = allocateRandom(8 * MiB);
+  const dst = allocate(8 * MiB);
+  const expected = new Uint8Array(8 * MiB);
+  const runs = [];
+  for (let i = 0, to = 1; i < count; i++) {
+    const [from, nbytes] = [i * 1009, i === 1000 ? MiB : (i * i * 37) % 3001];
+    runs.push(dst.address + to, src.address + from, nbytes);
+    expected.set(src.bytes.subarray(from, from + nbytes), to);
+    to += nbytes + (i % 3);
+  }
+  const job = host.copyRuns(runs);
+  runs.fill(0);
+  expect(job === undefined).toBe(count < 3000);
+  job?.wait();
+  expect(firstDifference(dst.bytes, expected)).toBeUndefined();
+});

@@ -1,7 +1,7 @@
-import type { CopyEngine, HostSpan } from '@tensorferry/core';
+import type { CopyEngine, HostSpan, RowCopy } from '@tensorferry/core';
 import { describeBytes } from './access-log.js';
 import { elementCopy } from './casts.js';
-import { flat, strided } from './footprint.js';
+import { flat, rowsApart, strided } from './footprint.js';
 import type { Machine } from './machine.js';
 import type { SimCall } from './options.js';
 import { forEachElement } from './reference-copy.js';
@@ -10,6 +10,18 @@ import { PAGE_BYTES, type SimSegment } from './segment.js';
 import { type Place, Submission } from './submission.js';
 
 const PATTERN_WIDTHS = [1, 2, 4, 8, 16];
+const MAX_ROW_COPY_BYTES = 2 ** 20;
+const MAX_PITCH = 2 ** 31 - 1;
+
+function isAllowed({ rows, rowBytes, dstPitch, srcPitch }: RowCopy): boolean {
+  const sized = rows > 0 && rowBytes > 0 && rows * rowBytes <= MAX_ROW_COPY_BYTES;
+  const pitched = [dstPitch, srcPitch].every((pitch) => pitch >= 0 && pitch <= MAX_PITCH);
+  return sized && pitched && (rows === 1 || dstPitch >= rowBytes);
+}
+
+function moveBytes(dst: SimSegment, to: number, src: SimSegment, from: number, nbytes: number) {
+  dst.write(to, nbytes, (piece, done) => src.read(from + done, piece));
+}
 
 export function createCopyEngine(machine: Machine): CopyEngine<SimSegment, SimStream | undefined> {
   const { scheduler, settings } = machine;
@@ -31,9 +43,7 @@ export function createCopyEngine(machine: Machine): CopyEngine<SimSegment, SimSt
     work
       .device('writes', dst, flat(0, nbytes))
       .device('reads', src, flat(0, nbytes))
-      .submit(nbytes, () => {
-        target.write(to, nbytes, (piece, done) => source.read(from + done, piece));
-      });
+      .submit(nbytes, () => moveBytes(target, to, source, from, nbytes));
   }
 
   /** Returns a way to read `span` later that reports any change since now. */
@@ -85,6 +95,33 @@ export function createCopyEngine(machine: Machine): CopyEngine<SimSegment, SimSt
 
     copyPeer(dst, src, nbytes, stream) {
       copyFlat(begin('copyPeer', src.device, stream), dst, src, nbytes);
+    },
+
+    copyMany(device, copies, stream) {
+      const work = begin('copyMany', device, stream);
+      let nbytes = 0;
+      for (const copy of copies) {
+        const { dst, src, rows, rowBytes } = copy;
+        const bytesAt = (pitch: number) => rowsApart(rows, rowBytes, pitch);
+        work
+          .device('writes', dst, bytesAt(copy.dstPitch))
+          .device('reads', src, bytesAt(copy.srcPitch));
+        if (dst.device !== device || src.device !== device) {
+          work.forbid('wrong-device', 'spans two devices');
+        }
+        if (!isAllowed(copy)) work.forbid('invalid-call', 'has rows that the contract forbids');
+        nbytes += rows * rowBytes;
+      }
+      const kept = copies.map((copy) => ({ ...copy, dst: { ...copy.dst }, src: { ...copy.src } }));
+      work.submit(nbytes, () => {
+        for (const { dst, src, rows, rowBytes, dstPitch, srcPitch } of kept) {
+          for (let row = 0; row < rows; row++) {
+            const [to, from] = [dst.offset + row * dstPitch, src.offset + row * srcPitch];
+            moveBytes(dst.segment, to, src.segment, from, rowBytes);
+          }
+        }
+      });
+      return true;
     },
 
     fill(dst, pattern, nbytes, stream) {

@@ -16,6 +16,12 @@ export function flat(start: number, nbytes: number): Footprint {
   return { start, end: start + nbytes };
 }
 
+export function rowsApart(rows: number, rowBytes: number, pitch: number): Footprint {
+  const end = (rows - 1) * pitch + rowBytes;
+  if (rows === 1 || pitch <= rowBytes) return flat(0, end);
+  return { start: 0, end, pattern: { width: rowBytes, dims: [{ size: rows, step: pitch }] } };
+}
+
 /** The footprint of a view whose index [0, 0, ...] lies at byte 0. Strides count elements. */
 export function strided(
   shape: readonly number[],

@@ -14,6 +14,7 @@ export const SIM_CAPABILITIES = [
   'unpin',
   'copy',
   'planStrided',
+  'copyMany',
   'fill',
   'copyPeer',
   'enablePeerAccess',

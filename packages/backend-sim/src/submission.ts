@@ -75,13 +75,13 @@ export class Submission {
   }
 
   submit(nbytes: number, run: () => void): void {
-    const [first, second] = this.#touches;
     if (!(nbytes > 0)) this.forbid('invalid-call', 'is empty');
     if (!this.#runnable) return;
-    if (first.log === second?.log && overlaps(first.access.footprint, second.access.footprint)) {
+    const clash = this.#selfOverlap();
+    if (clash) {
       this.forbid(
         'invalid-call',
-        `has a destination that overlaps its source in ${first.memoryName}`,
+        `has a destination that overlaps its source in ${clash.memoryName}`,
       );
       return;
     }
@@ -90,6 +90,21 @@ export class Submission {
     const { scheduler, settings } = this.#machine;
     scheduler.submit(this.#stream, { run, nbytes });
     if (settings.without.includes('streams')) scheduler.synchronize(this.#stream.mark());
+  }
+
+  /** A touch that shares a byte with another of this work, where either writes. */
+  #selfOverlap(): Touch | undefined {
+    const startOf = ({ access }: Touch) => access.footprint.start;
+    let open: Touch[] = [];
+    for (const touch of this.#touches.toSorted((a, b) => startOf(a) - startOf(b))) {
+      const { writes, footprint } = touch.access;
+      open = open.filter(({ access }) => access.footprint.end > footprint.start);
+      const clashes = ({ log, access }: Touch) =>
+        log === touch.log && (writes || access.writes) && overlaps(footprint, access.footprint);
+      if (open.some(clashes)) return touch;
+      open.push(touch);
+    }
+    return undefined;
   }
 
   #touch(mode: Mode, log: AccessLog, memoryName: string, footprint: Footprint): Touch {

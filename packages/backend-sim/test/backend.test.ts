@@ -17,6 +17,19 @@ describe('memory', () => {
     expect(r.sim.hazards()).toEqual([]);
   });
 
+  test('copyMany moves rows, and refuses copies that overlap each other', () => {
+    const r = rig();
+    const rows = (to, from) => {
+      return { dst: r.at(to), src: r.at(from), rows: 2, rowBytes: 2, dstPitch: 4, srcPitch: 3 };
+    };
+    r.engine.write(r.at(0), host(counting(16)), r.a);
+    expect(r.engine.copyMany(0, [rows(100, 1), rows(102, 10)], r.a)).toBe(true);
+    expect(r.download(r.at(100), 9)).toEqual([1, 2, 10, 11, 4, 5, 13, 14, 0xcd]);
+    expect(r.kinds()).toEqual([]);
+    r.engine.copyMany(0, [rows(100, 1), rows(103, 10)], r.a);
+    expect(r.kinds()).toEqual(['invalid-call']);
+  });
+
   test('fill keeps its own copy of the pattern', () => {
     const r = rig();
     const pattern = Uint8Array.of(1, 2, 3, 4);

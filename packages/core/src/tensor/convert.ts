@@ -51,10 +51,14 @@ export type DTypeAfter<T, D extends DType> = T extends DType
 
 export type Target = DeviceLike | DType | (ToOptions & AsyncOptions);
 
-const OPTIONS = ['device', 'dtype', 'memoryFormat', 'pinned', 'copy'];
-const ASYNC_OPTIONS = [...OPTIONS, 'signal'];
+export const OPTIONS = ['device', 'dtype', 'memoryFormat', 'pinned', 'copy'];
+export const ASYNC_OPTIONS = [...OPTIONS, 'signal'];
 
-function optionsOf(operation: string, target: Target, known: string[]): ToOptions & AsyncOptions {
+export function optionsOf(
+  operation: string,
+  target: Target,
+  known: string[],
+): ToOptions & AsyncOptions {
   if (isDType(target)) return { dtype: target };
   if (target instanceof Device || isDeviceName(target)) return { device: target };
   if (typeof target === 'string') {
@@ -66,7 +70,7 @@ function optionsOf(operation: string, target: Target, known: string[]): ToOption
 }
 
 /** All that is known of the result before its device is. */
-function describeResult(operation: string, src: Region, options: ToOptions) {
+export function describeResult(operation: string, src: Region, options: ToOptions) {
   const { memoryFormat = 'preserve' } = options;
   const dtype = options.dtype === undefined ? src.dtype : checkDType(operation, options.dtype);
   checkCast(operation, src.dtype, dtype);
@@ -77,14 +81,19 @@ function describeResult(operation: string, src: Region, options: ToOptions) {
 }
 
 /** Whether the source is already in the kind of memory that is asked for. */
-function isInPlace({ memory }: Region, device: Device, pinned: unknown, pool: Pool | undefined) {
+export function isInPlace(
+  { memory }: Region,
+  device: Device,
+  pinned: unknown,
+  pool: Pool | undefined,
+) {
   return (
     device === memory.device &&
     (pinned === undefined || (pool ? memory.pool === pool : !memory.pinned))
   );
 }
 
-const share = (tensor: Tensor, { scope }: Context): Tensor =>
+export const share = (tensor: Tensor, { scope }: Context): Tensor =>
   new Tensor(tensor.storage, tensor.layout, tensor.dtype).own(scope);
 
 export function convert(operation: string, tensor: Tensor, target: Target): Tensor {
