@@ -5,8 +5,8 @@ import { checkSignal } from '../checks.js';
 import type { Memory } from '../memory/memory.js';
 import { type Context, currentContext, laneOf, withContext } from '../runtime/context.js';
 import { CPU, type Device } from '../runtime/device.js';
-import { type Claim, enqueue, finishEarlier, Operation } from './operation.js';
-import { PromiseOnly, type Steps } from './task.js';
+import { type Claim, enqueue, finishEarlier, holding, Operation } from './operation.js';
+import { PromiseOnly, type Steps, Task } from './task.js';
 import { claimWithin, Turn } from './turn.js';
 
 /** What an operation captured when it was called. */
@@ -35,12 +35,10 @@ export function claimOf(context: Context, writes: Memory[], reads: Memory[]): Cl
   return { writes, reads: [...reads, ...[...devices].map((device) => laneOf(context, device))] };
 }
 
-/** It joins no queue until it is sure to get to the front. */
 export function runBlocking(call: Call, claim: Claim, steps: Steps): void {
-  const operation = new Operation();
-  const own = claimWithin(call.operation, call.context.turns, operation, claim);
+  const own = claimWithin(call.operation, call.context.turns, new Operation(), claim);
   finishEarlier(call.operation, own);
-  enqueue(own, steps, operation).wait();
+  new Task(holding(claim, steps)).wait(call.operation);
 }
 
 /** Resolves once the steps have ended. An abort that comes before its turn rejects at once. */

@@ -2,7 +2,7 @@ import type { Streams } from '../contract/backend.js';
 import type { Pending } from '../contract/host.js';
 import type { Driver } from '../runtime/driver.js';
 import { Turnstile } from './operation.js';
-import type { Timeline } from './timeline.js';
+import type { Track } from './timeline.js';
 
 /**
  * A backend's stream, with its work numbered. Events are recorded only when someone must wait.
@@ -34,8 +34,8 @@ export class Lane extends Turnstile {
   /** Queues work that writes `dst` and reads `src`, after the work that it conflicts with. */
   submit<T>(
     operation: string,
-    dst: Timeline | undefined,
-    src: Timeline | undefined,
+    dst: Track | undefined,
+    src: Track | undefined,
     work: (stream: unknown) => T,
   ): T {
     src?.precede(this, false);

@@ -1,7 +1,7 @@
 // Note [Call order]
 // Order is kept at two levels. Here, on the host: an operation starts once every earlier one that
 // it conflicts with has submitted all its work. Then on the device: see Note [Stream order].
-import { type Queue, Queues, type Range } from './queues.js';
+import { Queues, type Range } from './queues.js';
 import { type Steps, settled, Task } from './task.js';
 
 /** Something that operations queue for: memory, or a stream. */
@@ -26,6 +26,8 @@ export class Operation {
   task: Task | undefined = undefined;
   /** Those that it has yet to wait for. */
   earlier: Operation[] = [];
+  /** For one that runs user code: the calls made there on its memory, which it ends after. */
+  guests: Set<Operation> | undefined = undefined;
   /** While it is unfinished. */
   claim: Claim = NO_CLAIM;
 }
@@ -56,6 +58,16 @@ export function finishEarlier(name: string, claim: Claim): void {
   for (const { task } of predecessors(claim)) task?.finish(name);
 }
 
+/** For a blocking call whose turn has come: nothing else can be called meanwhile, so it joins no queue. */
+export function* holding<T>({ reads, writes }: Claim, steps: Steps<T>): Steps<T> {
+  for (const group of [reads, writes]) for (const resource of group) resource.hold();
+  try {
+    return yield* steps;
+  } finally {
+    for (const group of [reads, writes]) for (const resource of group) resource.release();
+  }
+}
+
 /** Joins the queues now, and runs `steps` when its turn comes, which may be at once. */
 export function enqueue<T>(claim: Claim, steps: Steps<T>, operation = new Operation()): Task<T> {
   const task = new Task(takeTurn(operation, claim, steps));
@@ -67,18 +79,14 @@ function* takeTurn<T>(operation: Operation, claim: Claim, steps: Steps<T>): Step
   const { reads, writes, fences = [] } = claim;
   operation.claim = claim;
   operation.earlier = predecessors(claim).reverse();
-  for (const resource of reads) join(resource).readers.add(operation);
+  for (const resource of reads) join(resource).open(resource).readers.add(operation);
   // An operation that follows the readers stands for them from now on.
   for (const resource of fences) {
-    const { readers } = join(resource);
+    const { readers } = join(resource).open(resource);
     readers.clear();
     readers.add(operation);
   }
-  for (const resource of writes) {
-    const queue = join(resource);
-    queue.readers.clear();
-    queue.writer = operation;
-  }
+  for (const resource of writes) join(resource).overwrite(resource, operation);
   try {
     // Emptied as it goes, so that a long queue does not keep its whole past alive.
     for (const { earlier } = operation; earlier.length > 0; earlier.pop()) {
@@ -93,11 +101,11 @@ function* takeTurn<T>(operation: Operation, claim: Claim, steps: Steps<T>): Step
   }
 }
 
-function join(resource: Resource): Queue {
+function join(resource: Resource): Queues {
   resource.hold();
   const own = queues.get(resource.identity) ?? new Queues();
   queues.set(resource.identity, own);
-  return own.open(resource);
+  return own;
 }
 
 function leave(resource: Resource, operation: Operation): void {

@@ -11,18 +11,20 @@ export class Turn {
   readonly #aliases = new Map<unknown, object>();
   readonly #guests = new Set<Operation>();
 
+  constructor() {
+    this.operation.guests = this.#guests;
+  }
+
   get ended(): boolean {
     return this.operation.task?.ended ?? false;
   }
 
   admit(guest: Operation, claim: Claim): Claim {
     const { reads, writes } = this.operation.claim;
-    const within = (held: readonly Resource[]) => (resource: Resource) =>
-      held.some((each) => covers(each, resource)) ? this.#alias(guest, resource) : resource;
     return {
       ...claim,
-      reads: claim.reads.map(within([...reads, ...writes])),
-      writes: claim.writes.map(within(writes)),
+      reads: claim.reads.flatMap((wanted) => this.#share(guest, wanted, [...writes, ...reads])),
+      writes: claim.writes.flatMap((wanted) => this.#share(guest, wanted, writes)),
     };
   }
 
@@ -34,20 +36,26 @@ export class Turn {
     }
   }
 
-  #alias(guest: Operation, resource: Resource): Resource {
-    const { low, high } = resource;
-    const identity = this.#aliases.get(resource.identity) ?? {};
-    this.#aliases.set(resource.identity, identity);
+  /** What the turn holds goes under an alias. Any bytes on either side of that queue as usual. */
+  #share(guest: Operation, wanted: Resource, held: readonly Resource[]): Resource[] {
+    const { identity } = wanted;
+    const [first, ...others] = held.filter((each) => each.identity === identity);
+    if (!first || first instanceof Turnstile) return [wanted];
     this.#guests.add(guest);
-    return { identity, low, high, hold: () => resource.hold(), release: () => resource.release() };
+    const alias = this.#aliases.get(identity) ?? {};
+    this.#aliases.set(identity, alias);
+    const within = (identity: unknown, low: number, high: number): Resource[] => {
+      const part = { low: Math.max(low, wanted.low), high: Math.min(high, wanted.high) };
+      if (part.low >= part.high) return [];
+      return [{ identity, ...part, hold: () => wanted.hold(), release: () => wanted.release() }];
+    };
+    const outside = [...within(identity, 0, first.low), ...within(identity, first.high, Infinity)];
+    return [
+      ...within(alias, first.low, first.high),
+      ...outside.flatMap((part) => this.#share(guest, part, others)),
+    ];
   }
 }
-
-const covers = (held: Resource, wanted: Resource): boolean =>
-  !(held instanceof Turnstile) &&
-  held.identity === wanted.identity &&
-  held.low <= wanted.low &&
-  wanted.high <= held.high;
 
 /** The claim of a call made inside `turns`, outermost first. One that could never start is refused. */
 export function claimWithin(
@@ -60,7 +68,9 @@ export function claimWithin(
   if (active.length === 0) return claim;
   const shared = active.reduce((result, turn) => turn.admit(guest, result), claim);
   const ahead = new Set(predecessors(shared));
-  for (const { earlier } of ahead) for (const each of earlier) ahead.add(each);
+  for (const { earlier, guests = [] } of ahead) {
+    for (const each of [...earlier, ...guests]) ahead.add(each);
+  }
   if (!active.some(({ operation }) => ahead.has(operation))) return shared;
   throw invalid(
     name,
