@@ -2,10 +2,16 @@
 import { AsyncResource } from 'node:async_hooks';
 import { checkSignal } from '../checks.js';
 
-import type { Memory } from '../memory/memory.js';
 import { type Context, currentContext, laneOf, withContext } from '../runtime/context.js';
 import { CPU, type Device } from '../runtime/device.js';
-import { type Claim, enqueue, finishEarlier, holding, Operation } from './operation.js';
+import {
+  type Claim,
+  enqueue,
+  finishEarlier,
+  holding,
+  Operation,
+  type Resource,
+} from './operation.js';
 import { PromiseOnly, type Steps, Task } from './task.js';
 import { claimWithin, Turn } from './turn.js';
 
@@ -29,10 +35,22 @@ export function asyncCall(operation: string, signal?: AbortSignal): Call {
   return { operation, context: currentContext(), blocking: false, signal };
 }
 
+/** Memory, or a span of it. */
+export interface DeviceResource extends Resource {
+  readonly device: Device;
+}
+
 /** An operation also claims the streams that it will submit to. */
-export function claimOf(context: Context, writes: Memory[], reads: Memory[]): Claim {
-  const devices = new Set([...writes, ...reads].map(({ device }) => device));
-  return { writes, reads: [...reads, ...[...devices].map((device) => laneOf(context, device))] };
+export function claimOf(
+  context: Context,
+  writes: readonly DeviceResource[],
+  reads: readonly DeviceResource[],
+): Claim {
+  const devices: Device[] = [];
+  for (const group of [writes, reads]) {
+    for (const { device } of group) if (!devices.includes(device)) devices.push(device);
+  }
+  return { writes, reads: [...reads, ...devices.map((device) => laneOf(context, device))] };
 }
 
 export function runBlocking(call: Call, claim: Claim, steps: Steps): void {

@@ -1,0 +1,50 @@
+// An operation is ordered only against those whose span of bytes meets its own.
+import { dtypeWidth } from '../dtype.js';
+import type { Memory } from '../memory/memory.js';
+import { roundUp } from '../memory/pool.js';
+import type { DeviceResource } from '../order/call.js';
+import type { Track } from '../order/timeline.js';
+import type { Device } from '../runtime/device.js';
+import type { Region } from './region.js';
+
+/** From a region's first byte to its last, and any around them that a write to it reads back. */
+class Span implements DeviceResource {
+  readonly device: Device;
+  readonly identity: unknown;
+  readonly low: number;
+  readonly high: number;
+  readonly #memory: Memory;
+
+  constructor({ memory, layout, dtype }: Region) {
+    const width = dtypeWidth(dtype);
+    const unit = memory.device.driver?.limits.alignment ?? 1;
+    const start = layout.start * width;
+    this.#memory = memory;
+    this.device = memory.device;
+    this.identity = memory.identity;
+    this.low = memory.low + start - (start % unit);
+    this.high = memory.low + roundUp(layout.end * width, unit);
+  }
+
+  hold(): void {
+    this.#memory.hold();
+  }
+
+  release(): void {
+    this.#memory.release();
+  }
+}
+
+const isWhole = ({ memory, layout, dtype }: Region): boolean =>
+  layout.start === 0 && layout.end * dtypeWidth(dtype) === memory.nbytes;
+
+/** What an operation on the region claims. One with no bytes is ordered as if it had them all. */
+export const spanOf = (region: Region): DeviceResource =>
+  region.layout.numel === 0 || isWhole(region) ? region.memory : new Span(region);
+
+/** For an operation whose turn has come. */
+export function trackOf(region: Region): Track | undefined {
+  const { timeline, low: origin } = region.memory;
+  const span = spanOf(region);
+  return span instanceof Span ? timeline?.part(span.low - origin, span.high - origin) : timeline;
+}
