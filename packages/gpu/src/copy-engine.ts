@@ -1,7 +1,7 @@
 import type { CopyEngine } from '@tensorferry/core';
 import type { StreamId } from './addon.js';
 import type { Driver } from './driver.js';
-import { fill, planStrided } from './kernels/index.js';
+import { copyMany, fill, planStrided } from './kernels/index.js';
 
 export function createCopyEngine(driver: () => Driver): CopyEngine<number, StreamId> {
   return {
@@ -25,6 +25,11 @@ export function createCopyEngine(driver: () => Driver): CopyEngine<number, Strea
       if (!launch) return undefined;
       return (dst, src, stream) =>
         launch(dst.segment + dst.offset, src.segment + src.offset, stream);
+    },
+    copyMany(device, copies, stream) {
+      const { launcher } = driver().device(device);
+      if (launcher) copyMany(launcher, copies, stream);
+      return launcher !== undefined;
     },
     fill(dst, pattern, nbytes, stream) {
       const { launcher } = driver().device(dst.device);

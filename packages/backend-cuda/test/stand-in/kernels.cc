@@ -8,7 +8,7 @@
 namespace {
 
 // A real driver learns a struct's size from the image. This is that of the whole buffer.
-constexpr size_t kParameterBytes = 2048;
+constexpr size_t kParameterBytes = 4096;
 constexpr unsigned kMaxThreads = 1024;
 constexpr char kLabel[] = "stand-in image";
 

@@ -11,7 +11,7 @@ export interface Launcher<Stream = number> {
 export type StridedLaunch<Stream = number> = (dst: number, src: number, stream: Stream) => void;
 
 /** Filled just before each launch, which copies it. */
-export const parameters = new ArrayBuffer(2048);
+export const parameters = new ArrayBuffer(4096);
 
 /** Threads in every block: `kThreads` in kernels/platform.cuh. */
 export const THREADS = 256;

@@ -1,6 +1,7 @@
 import { parameters } from './launcher.js';
 
-const outgoing = new Int32Array(parameters);
+/** The struct of the next launch. */
+export const outgoing = new Int32Array(parameters);
 const draft = new Int32Array(outgoing.length);
 
 /** Sets a 64-bit field of the next launch, counting such fields from the start of the struct. */

@@ -1,4 +1,5 @@
 // Runs planned copies on the emulator, in buffers that show any stray access.
+import { createCipheriv } from 'node:crypto';
 import { createRequire } from 'node:module';
 import { parameters, planStrided } from '../../src/kernels/index.js';
 import { buildEmulator } from './build.mjs';
@@ -8,6 +9,15 @@ const addon = createRequire(import.meta.url)(await buildEmulator());
 const GUARD_BYTES = 64;
 
 export const widthOf = (dtype) => (dtype === 'bool' ? 8 : Number(/\d+/.exec(dtype)[0])) / 8;
+
+/** Fills a buffer with seeded bytes, and returns them. */
+export function noise(buffer, seed, mask = undefined) {
+  const cipher = createCipheriv('aes-128-ctr', Buffer.alloc(16, seed), Buffer.alloc(16));
+  const bytes = new Uint8Array(buffer);
+  bytes.set(cipher.update(bytes));
+  if (mask) for (let i = 0; i < bytes.length; i++) bytes[i] &= mask;
+  return bytes;
+}
 
 /** A device whose `launches` lists what it was asked to run. */
 export function emulatedDevice({ multiprocessors = 1, run = true } = {}) {

@@ -1,23 +1,14 @@
-import { createCipheriv } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { forEachElement, referenceCopy } from '../../../backend-sim/src/reference-copy.js';
 import { planStrided } from '../../src/kernels/index.js';
 import { CAST_DTYPES } from '../../src/kernels/layout.js';
-import { allocate, emulatedDevice, makePlan, runCopy } from './emulated.js';
-
-/** Seeded bytes with the top bit of every float's exponent clear: a NaN has no one right cast. */
-function noise(buffer, seed, mask) {
-  const cipher = createCipheriv('aes-128-ctr', Buffer.alloc(16, seed), Buffer.alloc(16));
-  const bytes = new Uint8Array(buffer);
-  bytes.set(cipher.update(bytes));
-  if (mask) for (let i = 0; i < bytes.length; i++) bytes[i] &= mask;
-  return bytes;
-}
+import { allocate, emulatedDevice, makePlan, noise, runCopy } from './emulated.js';
 
 function check(plan, { dstPhase = 0, srcPhase = 0, ...options } = {}) {
   const dst = allocate(plan.shape, plan.dstStrides, plan.dstWidth, dstPhase);
   const src = allocate(plan.shape, plan.srcStrides, plan.srcWidth, srcPhase);
+  // The top bit of every float's exponent is cleared, as a NaN has no one right cast.
   const mayBeNaN = plan.dstDType !== plan.srcDType && /float|complex/.test(plan.srcDType);
   const actual = noise(dst.buffer, 1);
   const expected = actual.slice();
