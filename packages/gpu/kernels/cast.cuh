@@ -87,7 +87,7 @@ INLINE To convert(From value) {
 
 // Calls `use` with a value of the type that holds `dtype`, which is `Width` bytes wide.
 template <int Width, class Use>
-INLINE Pack withType(DType dtype, Use use) {
+INLINE auto withType(DType dtype, Use use) {
   if constexpr (Width == 1) {
     if (dtype == DType::kUint8) return use(u8());
     if (dtype == DType::kFloat8E4M3) return use(Float8E4M3());

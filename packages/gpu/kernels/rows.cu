@@ -1,25 +1,7 @@
-// Copies that read and write in much the same order, so that elements can go straight from one side
-// to the other. src/kernels/rows.ts plans them.
-#include "cast.cuh"
-#include "divisor.cuh"
+// Copies whose elements go straight from one side to the other. See rows.cuh.
+#include "rows.cuh"
 
-constexpr u32 kMaxAxes = 6;
 constexpr u32 kMaxLead = 32;
-
-struct RowAxis {
-  Divisor size;
-  i32 dstStride, srcStride;  // In elements.
-};
-
-struct Rows {
-  char* dst;
-  const char* src;
-  DTypes dtypes;
-  u32 pieces;
-  u32 tail;  // Elements after the last whole piece of a flat copy.
-  u32 rank;
-  RowAxis axes[kMaxAxes];  // Innermost first; the first counts pieces.
-};
 
 // Each thread moves `Pieces` pieces of `Length` elements: whole packs, or single elements.
 template <class Op, u32 Length, u32 Pieces>
@@ -31,28 +13,13 @@ INLINE void copyRows(const Rows& p) {
   const u32 lead = Length < Op::kCount ? u32(u64(p.dst)) / kDstBytes % kMaxLead : 0;
   const u32 first = blockIdx.x * Pieces * kThreads + threadIdx.x - lead;
   const auto exists = [&](u32 i) { return first + i * kThreads < p.pieces; };
-
-  u32 rest[Pieces];
-  i32 dst[Pieces] = {};
-  i32 src[Pieces] = {};
-#pragma unroll
-  for (u32 i = 0; i < Pieces; i++) rest[i] = first + i * kThreads;
-#pragma unroll 1
-  for (u32 a = 0; a < p.rank; a++) {
-    const RowAxis& axis = p.axes[a];
-#pragma unroll
-    for (u32 i = 0; i < Pieces; i++) {
-      const u32 index = axis.size.peel(rest[i]);
-      dst[i] += index * axis.dstStride;
-      src[i] += index * axis.srcStride;
-    }
-  }
+  const Places<Pieces> at(p, first, kThreads);
 
   // Every load is under way before the first is needed.
   Pack pieces[Pieces] = {};
 #pragma unroll
   for (u32 i = 0; i < Pieces; i++) {
-    if (exists(i)) pieces[i] = load<kSrcBytes>(p.src + i64(src[i]) * Op::kSrcWidth);
+    if (exists(i)) pieces[i] = load<kSrcBytes>(p.src + i64(at.src[i]) * Op::kSrcWidth);
   }
 #pragma unroll
   for (u32 i = 0; i < Pieces; i += kPerPack) {
@@ -63,7 +30,7 @@ INLINE void copyRows(const Rows& p) {
 #pragma unroll
     for (u32 j = 0; j < kPerPack; j++) {
       if (!exists(i + j)) continue;
-      store<kDstBytes>(p.dst + i64(dst[i + j]) * Op::kDstWidth, extract<kDstBytes>(pack, j));
+      store<kDstBytes>(p.dst + i64(at.dst[i + j]) * Op::kDstWidth, extract<kDstBytes>(pack, j));
     }
   }
 

@@ -21,12 +21,11 @@ INLINE Pack loadNearEnd(const Tile& p, i32 start) {
   return pack;
 }
 
-// Casts a pack and stores the parts that touch its run. It lies `inRun` elements into the run.
+// Stores the parts of a cast pack that touch its run. It lies `inRun` elements into the run.
 template <class Op>
-INLINE void deposit(const Tile& p, const Pack& pack, i32 inRun, char* target) {
+INLINE void deposit(const Tile& p, const Pack& cast, i32 inRun, char* target) {
   constexpr u32 kStep = kPerDeposit<Op>;
   constexpr int kBytes = kStep * Op::kDstWidth;
-  const Pack cast = Op::apply(pack, p.dtypes);
 #pragma unroll
   for (u32 i = 0; i < Op::kCount / kStep; i++) {
     const u32 last = inRun + (i + 1) * kStep - 1;
@@ -36,8 +35,8 @@ INLINE void deposit(const Tile& p, const Pack& pack, i32 inRun, char* target) {
 }
 
 // Each thread has up to `InFlight` loads under way before it needs the first.
-template <class Op, u32 InFlight, bool NearEnd>
-INLINE void fillImage(const Tile& p, u32 tileStart, char* image) {
+template <class Op, u32 InFlight, bool NearEnd, class Convert>
+INLINE void fillImage(const Tile& p, u32 tileStart, char* image, Convert convert) {
   constexpr int kWidth = Op::kSrcWidth;
   constexpr u32 kCount = Op::kCount;
   const u32 srcPhase = u32(u64(p.src)) / kWidth;
@@ -69,7 +68,8 @@ INLINE void fillImage(const Tile& p, u32 tileStart, char* image) {
 #pragma unroll
     for (u32 i = 0; i < InFlight; i++) {
       if (first + i * kThreads >= p.packs) break;
-      deposit<Op>(p, packs[i], inRun[i], image + i32(to[i].image + inRun[i] * Op::kDstWidth));
+      const Pack cast = convert(packs[i], runs[i], inRun[i]);
+      deposit<Op>(p, cast, inRun[i], image + i32(to[i].image + inRun[i] * Op::kDstWidth));
     }
   }
 }

@@ -1,7 +1,7 @@
 import type { CopyEngine } from '@tensorferry/core';
 import type { StreamId } from './addon.js';
 import type { Driver } from './driver.js';
-import { copyMany, fill, planStrided } from './kernels/index.js';
+import { copyMany, fill, planScaled, planStrided } from './kernels/index.js';
 
 export function createCopyEngine(driver: () => Driver): CopyEngine<number, StreamId> {
   return {
@@ -25,6 +25,15 @@ export function createCopyEngine(driver: () => Driver): CopyEngine<number, Strea
       if (!launch) return undefined;
       return (dst, src, stream) =>
         launch(dst.segment + dst.offset, src.segment + src.offset, stream);
+    },
+    planScaled(device, plan) {
+      const { launcher } = driver().device(device);
+      const launch = launcher && planScaled(launcher, plan);
+      if (!launch) return undefined;
+      return (dst, src, factors, stream) => {
+        const pairs = 'segment' in factors ? factors.segment + factors.offset : factors;
+        launch(dst.segment + dst.offset, src.segment + src.offset, stream, pairs);
+      };
     },
     copyMany(device, copies, stream) {
       const { launcher } = driver().device(device);

@@ -7,8 +7,19 @@ export interface Launcher<Stream = number> {
   readonly multiprocessors: number;
 }
 
-/** Queues a planned copy. The addresses are those of the elements whose indices are all zero. */
-export type StridedLaunch<Stream = number> = (dst: number, src: number, stream: Stream) => void;
+/** Pairs of a scale and a bias, or their address on the device. */
+export type Factors = Float32Array | number;
+
+/**
+ * Queues a planned copy, which has `factors` if it scales. The addresses are those of the elements
+ * whose indices are all zero.
+ */
+export type StridedLaunch<Stream = number> = (
+  dst: number,
+  src: number,
+  stream: Stream,
+  factors?: Factors,
+) => void;
 
 /** Filled just before each launch, which copies it. */
 export const parameters = new ArrayBuffer(4096);

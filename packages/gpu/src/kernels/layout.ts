@@ -6,13 +6,17 @@ export interface Axis {
   readonly size: number;
   readonly dst: number;
   readonly src: number;
+  /** Whether its index picks the scale and bias. */
+  readonly picksFactor: boolean;
 }
 
 /** What a kernel does to each element. */
 export interface Operation {
   /** The end of the kernel's name. */
   readonly name: string;
+  /** Also true if it scales. */
   readonly casts: boolean;
+  readonly scales: boolean;
   readonly dstWidth: number;
   readonly srcWidth: number;
   /** Values of `DType` in kernels/cast.cuh. */
@@ -67,6 +71,7 @@ function keep(width: number): Operation {
   return {
     name: `keep_${width}`,
     casts: false,
+    scales: false,
     dstWidth: width,
     srcWidth: width,
     dstCode: 0,
@@ -75,11 +80,13 @@ function keep(width: number): Operation {
   };
 }
 
-export function operationOf({ dstDType, srcDType, dstWidth, srcWidth }: CopyPlan): Operation {
-  if (dstDType === srcDType) return keep(dstWidth);
+export function operationOf(plan: CopyPlan, scales: boolean): Operation {
+  const { dstDType, srcDType, dstWidth, srcWidth } = plan;
+  if (dstDType === srcDType && !scales) return keep(dstWidth);
   return {
-    name: `cast_${srcWidth}_to_${dstWidth}`,
+    name: `${scales ? '' : 'cast_'}${srcWidth}_to_${dstWidth}`,
     casts: true,
+    scales,
     dstWidth,
     srcWidth,
     dstCode: CAST_DTYPES.indexOf(dstDType),
@@ -110,8 +117,10 @@ export function widen(layout: Layout): Layout {
   const { axes, count, operation, dstPhase, srcPhase } = layout;
   const factor = alignmentOf(axes[0].size, sharedAlignment(layout));
   if (factor === 1 || operation.casts) return layout;
-  const wider = axes.map(({ size, dst, src }, i) =>
-    i === 0 ? { size: size / factor, dst, src } : { size, dst: dst / factor, src: src / factor },
+  const wider = axes.map(({ size, dst, src, picksFactor }, i) =>
+    i === 0
+      ? { size: size / factor, dst, src, picksFactor }
+      : { size, dst: dst / factor, src: src / factor, picksFactor },
   );
   if (wider[0].size === 1 && wider.length > 1) wider.shift();
   return {

@@ -1,9 +1,15 @@
 // Turns a copy plan into launches: one, unless the copy is too large for 32-bit indices.
-import type { CopyPlan } from '@tensorferry/core';
-import { type Launcher, MAX_BLOCKS, type StridedLaunch, THREADS } from './launcher.js';
+import type { CopyPlan, ScaledPlan } from '@tensorferry/core';
+import {
+  type Factors,
+  type Launcher,
+  MAX_BLOCKS,
+  type StridedLaunch,
+  THREADS,
+} from './launcher.js';
 import { type Axis, type Layout, type Operation, operationOf, widen } from './layout.js';
 import { planRows } from './rows.js';
-import { setStruct } from './struct.js';
+import { setFactors, setStruct } from './struct.js';
 import { planTiles } from './tile.js';
 import { SECTOR_BYTES } from './tile-shape.js';
 
@@ -19,12 +25,36 @@ export function planStrided<Stream>(
   plan: CopyPlan,
   maxSpan = MAX_SPAN,
 ): StridedLaunch<Stream> {
-  const axes: Axis[] = [];
-  for (let i = plan.shape.length - 1; i >= 0; i--) {
-    axes.push({ size: plan.shape[i], dst: plan.dstStrides[i], src: plan.srcStrides[i] });
-  }
-  return new Planner(launcher, maxSpan).forAnyAddresses(axes, operationOf(plan));
+  return new Planner(launcher, maxSpan).forAnyAddresses(axesOf(plan), operationOf(plan, false));
 }
+
+/** `planStrided` for a copy with a scale and bias. */
+export function planScaled<Stream>(
+  launcher: Launcher<Stream>,
+  plan: ScaledPlan,
+  maxSpan = MAX_SPAN,
+): StridedLaunch<Stream> {
+  const axes = axesOf(plan, plan.factorDim);
+  return new Planner(launcher, maxSpan).forAnyAddresses(axes, operationOf(plan, true));
+}
+
+function axesOf({ shape, dstStrides, srcStrides }: CopyPlan, factorDim?: number): Axis[] {
+  const axes: Axis[] = [];
+  for (let i = shape.length - 1; i >= 0; i--) {
+    axes.push({
+      size: shape[i],
+      dst: dstStrides[i],
+      src: srcStrides[i],
+      picksFactor: i === factorDim,
+    });
+  }
+  return axes;
+}
+
+const skipFactors = (factors: Factors, pairs: number): Factors =>
+  typeof factors === 'number'
+    ? factors + 2 * pairs * Float32Array.BYTES_PER_ELEMENT
+    : factors.subarray(2 * pairs);
 
 const dstReach = ({ size, dst }: Axis) => (size - 1) * dst;
 const srcReach = ({ size, src }: Axis) => (size - 1) * Math.abs(src);
@@ -42,18 +72,18 @@ class Planner<Stream> {
     const count = axes.reduce((product, axis) => product * axis.size, 1);
     const aligned = this.#forLayout({ axes, count, operation, dstPhase: 0, srcPhase: 0 });
     let misaligned: Map<number, StridedLaunch<Stream>> | undefined;
-    return (dst, src, stream) => {
+    return (dst, src, stream, factors) => {
       const dstPhase = dst & PHASE_MASK;
       const srcPhase = src & PHASE_MASK;
       const key = dstPhase * SECTOR_BYTES + srcPhase;
-      if (key === 0) return aligned(dst, src, stream);
+      if (key === 0) return aligned(dst, src, stream, factors);
       misaligned ??= new Map();
       let launch = misaligned.get(key);
       if (launch === undefined) {
         launch = this.#forLayout({ axes, count, operation, dstPhase, srcPhase });
         misaligned.set(key, launch);
       }
-      launch(dst, src, stream);
+      launch(dst, src, stream, factors);
     };
   }
 
@@ -67,8 +97,9 @@ class Planner<Stream> {
     if (!launch || launch.blocks > MAX_BLOCKS) return this.#inHalves(layout, sharedReach);
     const { blocks, struct, srcShift } = launch;
     const kernel = this.launcher.kernel(launch.kernel);
-    return (dst, src, stream) => {
+    return (dst, src, stream, factors) => {
       setStruct(struct, dst, src + srcShift);
+      if (factors !== undefined) setFactors(struct, factors);
       kernel(stream, blocks, THREADS);
     };
   }
@@ -79,15 +110,16 @@ class Planner<Stream> {
     const grain = cut.size >= 2 * HALVING_GRAIN ? HALVING_GRAIN : 1;
     const head = Math.floor(cut.size / 2 / grain) * grain;
     const [first, second] = [head, cut.size - head].map((size) => {
-      const half = axes.map((axis) => (axis === cut ? { size, dst: cut.dst, src: cut.src } : axis));
+      const half = axes.map((axis) => (axis === cut ? { ...cut, size } : axis));
       const kept = half.filter((axis) => axis.size > 1);
       return this.forAnyAddresses(kept.length > 0 ? kept : half, operation);
     });
     const dstShift = head * cut.dst * operation.dstWidth;
     const srcShift = head * cut.src * operation.srcWidth;
-    return (dst, src, stream) => {
-      first(dst, src, stream);
-      second(dst + dstShift, src + srcShift, stream);
+    return (dst, src, stream, factors) => {
+      first(dst, src, stream, factors);
+      const rest = cut.picksFactor && factors !== undefined ? skipFactors(factors, head) : factors;
+      second(dst + dstShift, src + srcShift, stream, rest);
     };
   }
 }

@@ -1,7 +1,8 @@
-import { parameters } from './launcher.js';
+import { type Factors, parameters } from './launcher.js';
 
 /** The struct of the next launch. */
 export const outgoing = new Int32Array(parameters);
+const outgoingFloats = new Float32Array(parameters);
 const draft = new Int32Array(outgoing.length);
 
 /** Sets a 64-bit field of the next launch, counting such fields from the start of the struct. */
@@ -15,6 +16,14 @@ export function setStruct(struct: Int32Array, dst: number, src: number): void {
   outgoing.set(struct);
   setField(0, dst);
   setField(1, src);
+}
+
+/** Puts a `Factors` of kernels/scale.cuh after a finished struct. */
+export function setFactors(struct: Int32Array, factors: Factors): void {
+  const field = Math.ceil(struct.length / 2);
+  const onDevice = typeof factors === 'number';
+  setField(field, onDevice ? factors : 0);
+  if (!onDevice) outgoingFloats.set(factors, 2 * field + 2);
 }
 
 /**
@@ -46,6 +55,12 @@ export class StructWriter {
   /** Passes over the unused end of an array. */
   skip(nbytes: number): this {
     this.#at += nbytes / 4;
+    return this;
+  }
+
+  /** Passes over the rest of an inner struct, which starts the outer one and has `nbytes`. */
+  skipTo(nbytes: number): this {
+    this.#at = nbytes / 4;
     return this;
   }
 

@@ -25,6 +25,10 @@ export function orderTiles({ byDst, bySrc, overlap }: TileShape): TileAxis[] {
   return grid;
 }
 
-function resize({ dst, src, image }: TileAxis, size: number, extent: number): TileAxis {
-  return { size, dst, src, extent, image };
+function resize(
+  { dst, src, picksFactor, image }: TileAxis,
+  size: number,
+  extent: number,
+): TileAxis {
+  return { size, dst, src, picksFactor, extent, image };
 }

@@ -4,6 +4,9 @@ import type { Axis, Layout } from './layout.js';
 /** Device memory is read and written in pieces of this many bytes. */
 export const SECTOR_BYTES = 32;
 
+/** The most entries in a scaled tile's table of factors: `kMaxPeriod` in kernels/scaled.cu. */
+export const MAX_PERIOD = 512;
+
 /** A tile may be this much over its volume to take in the whole of an axis. */
 const SLACK = 1.15;
 
@@ -87,7 +90,14 @@ function splitsSectors({ axes, operation, dstPhase }: Layout): boolean {
 /** Doubles the shorter of the two sides' runs until the tile holds about `volume` elements. */
 export function shapeTile(layout: Layout, volume: number): TileShape {
   const { dstWidth, srcWidth } = layout.operation;
-  const byDst = layout.axes.map(({ size, dst, src }) => ({ size, dst, src, extent: 1, image: 0 }));
+  const byDst = layout.axes.map(({ size, dst, src, picksFactor }) => ({
+    size,
+    dst,
+    src,
+    picksFactor,
+    extent: 1,
+    image: 0,
+  }));
   const bySrc: TileAxis[] = [];
   for (const axis of byDst) {
     if (axis.src === 0) continue;
@@ -105,7 +115,7 @@ export function shapeTile(layout: Layout, volume: number): TileShape {
     const others = held / axis.extent;
     const whole = axis.size < 3 * axis.extent && axis.size * others <= volume * SLACK;
     const extent = whole ? axis.size : Math.min(2 * axis.extent, Math.floor(volume / others));
-    if (extent <= axis.extent) return false;
+    if (extent <= axis.extent || (axis.picksFactor && extent > MAX_PERIOD)) return false;
     axis.extent = extent;
     held = others * extent;
     return true;
@@ -119,7 +129,9 @@ export function shapeTile(layout: Layout, volume: number): TileShape {
     const dst = dstRun.open();
     const src = srcRun.open();
     const srcFirst = dst && src && srcRun.bytes(src) * dstBias < dstRun.bytes(dst);
-    grew = srcFirst ? grow(src) || grow(dst) : grow(dst) || grow(src) || grow(byDst.find(isCut));
+    grew =
+      (srcFirst ? grow(src) || grow(dst) : grow(dst) || grow(src)) ||
+      byDst.some((axis) => isCut(axis) && grow(axis));
   }
 
   const width = Math.min(dstWidth, srcWidth);

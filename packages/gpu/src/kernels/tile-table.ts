@@ -20,7 +20,7 @@ export interface Table {
   readonly inWords: boolean;
 }
 
-const UNFOLDED: TileAxis = { size: 1, dst: 0, src: 0, extent: 1, image: 0 };
+const UNFOLDED: TileAxis = { size: 1, dst: 0, src: 0, picksFactor: false, extent: 1, image: 0 };
 
 export function arrangeTable({ byDst, overlap }: TileShape, width: number): Table {
   let run = 1;
@@ -34,14 +34,14 @@ export function arrangeTable({ byDst, overlap }: TileShape, width: number): Tabl
   let columns = 1;
   let rows = 1;
   for (const axis of byDst) {
-    const { extent: size, dst, src, image } = axis;
+    const { extent: size, dst, src, picksFactor, image } = axis;
     if (size === 1) continue;
     const room = rows === 1 ? Math.floor(most / columns) : 1;
     if (size <= room) {
       columnAxes.push(axis);
       columns *= size;
     } else if (room > 2) {
-      folded = { size, dst, src, extent: pieceLength(size, room, width), image };
+      folded = { size, dst, src, picksFactor, extent: pieceLength(size, room, width), image };
       columnAxes.push(folded);
       columns *= folded.extent;
       rows = pieceCount(folded);

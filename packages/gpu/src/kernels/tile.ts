@@ -2,6 +2,7 @@
 import { PACK_BYTES, THREADS } from './launcher.js';
 import { alignmentOf, CAST_DTYPES, type Launch, type Layout, type Operation } from './layout.js';
 import { StructWriter } from './struct.js';
+import { writeFactorTable } from './tile-factors.js';
 import { orderTiles } from './tile-grid.js';
 import { type Image, layOutImage, perWord } from './tile-image.js';
 import { pieceCount, shapeTile, type TileAxis, type TileShape } from './tile-shape.js';
@@ -15,6 +16,7 @@ const MIN_TILE_BYTES = THREADS * PACK_BYTES;
 const IMAGE_BYTES = 20 * 1024;
 const MAX_GRID_AXES = 12;
 const MAX_TILE_AXES = 22;
+const STRUCT_BYTES = 744;
 const CUT_AXIS_BYTES = 28;
 const STORE_MODES = { elements: 0, words: 1, ragged: 2, sectors: 3 };
 
@@ -44,6 +46,7 @@ export function planTiles(layout: Layout, multiprocessors: number): Launch | und
   const srcShift = writeSource(struct, layout, tile);
   writeDestination(struct, layout, tile);
   writeAxes(struct, operation.dstWidth, tile);
+  if (operation.scales) writeFactorTable(struct.skipTo(STRUCT_BYTES), tile.shape, tile.image);
   return {
     kernel: kernelFor(operation),
     blocks: tile.grid.reduce((blocks, axis) => blocks * pieceCount(axis), 1),
@@ -52,7 +55,8 @@ export function planTiles(layout: Layout, multiprocessors: number): Launch | und
   };
 }
 
-function kernelFor({ name, casts, dstCode, srcCode }: Operation): string {
+function kernelFor({ name, casts, scales, dstCode, srcCode }: Operation): string {
+  if (scales) return `scaled_tile_${name}`;
   const cast = casts ? `${CAST_DTYPES[srcCode]}_to_${CAST_DTYPES[dstCode]}` : '';
   return `tile_${FUSED.has(cast) ? cast : name}`;
 }
@@ -148,7 +152,7 @@ function writeDestination(struct: StructWriter, layout: Layout, tile: Tile): voi
 
 function writeAxes(struct: StructWriter, width: number, { image, table, grid }: Tile): void {
   const { folded } = table;
-  writeCutAxis(struct, folded, Math.sign(folded.src) * folded.image * width);
+  writeCutAxis(struct, folded, (folded.src < 0 ? -folded.image : folded.image) * width);
   struct.int32(grid.length);
   for (const axis of grid) writeCutAxis(struct, axis, axis.src);
   struct.skip((MAX_GRID_AXES - grid.length) * CUT_AXIS_BYTES);

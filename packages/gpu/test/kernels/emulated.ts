@@ -1,7 +1,7 @@
 // Runs planned copies on the emulator, in buffers that show any stray access.
 import { createCipheriv } from 'node:crypto';
 import { createRequire } from 'node:module';
-import { parameters, planStrided } from '../../src/kernels/index.js';
+import { parameters, planScaled, planStrided } from '../../src/kernels/index.js';
 import { buildEmulator } from './build.mjs';
 
 const addon = createRequire(import.meta.url)(await buildEmulator());
@@ -50,11 +50,13 @@ export function allocate(shape, strides, width, phase = 0) {
 }
 
 /** Throws if a kernel makes a misaligned access or touches the source's guard bytes. */
-export function runCopy(plan, dst, src, { device = emulatedDevice(), maxSpan = undefined } = {}) {
+export function runCopy(plan, dst, src, options = {}) {
+  const { device = emulatedDevice(), maxSpan, factors } = options;
   const base = addon.addressOf(src.buffer);
   addon.fence(base, base + src.buffer.byteLength, base + src.start, base + src.start + src.span);
   try {
-    planStrided(device, plan, maxSpan)(dst.address, src.address, 0);
+    const launch = (factors ? planScaled : planStrided)(device, plan, maxSpan);
+    launch(dst.address, src.address, 0, factors);
   } finally {
     addon.fence(0, 0, 0, 0);
   }
