@@ -6,7 +6,7 @@ import { buildLibrary, targetTriple } from '../../scripts/native.mjs';
 const native = fileURLToPath(new URL('native', import.meta.url));
 
 // native/copy.cc checks for these same features before it uses a build of the loops.
-const AVX2 = ['-mavx2', '-mf16c'];
+const AVX2 = ['-mavx2', '-mf16c', '-mfma'];
 const AVX512 = [...AVX2, '-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512vbmi'];
 const instructionSets = (await targetTriple()).startsWith('x86_64')
   ? { avx512: [...AVX512, '-mprefer-vector-width=512'], avx2: AVX2, baseline: [] }

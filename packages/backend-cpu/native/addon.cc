@@ -25,32 +25,44 @@ struct Process {
 
 void* addressOf(Napi::Value view) { return view.As<Napi::Uint8Array>().Data(); }
 
-const Run* runsOf(Napi::Value numbers) {
-  return reinterpret_cast<const Run*>(numbers.As<Napi::Float64Array>().Data());
+template <class T>
+const T* contentsOf(Napi::Value typedArray) {
+  void* data = nullptr;
+  napi_get_typedarray_info(typedArray.Env(), typedArray, nullptr, nullptr, &data, nullptr, nullptr);
+  return static_cast<const T*>(data);
+}
+
+// A job's own copy of the first items of a typed array.
+template <class T>
+auto keep(Napi::Value typedArray, int64_t count) {
+  const T* first = count > 0 ? contentsOf<T>(typedArray) : nullptr;
+  return std::make_shared<const std::vector<T>>(first, first + count);
 }
 
 void defineJobs(Napi::Object host, Session* session, const double* copyNumbers) {
-  define(host, "copyNow", [=](Arguments) {
+  define(host, "copyNow", [=](Arguments args) {
     Copy copy;
     decodeCopy(copyNumbers + 1, copy);
+    if (copy.scaling.count > 0) copy.scaling.pairs = contentsOf<Pair>(args.info[0]);
     copyTiles(copy, 0, static_cast<int64_t>(copyNumbers[0]));
   });
   define(host, "startCopy", [=](Arguments args) {
     Copy copy{};
     decodeCopy(copyNumbers + 1, copy);
-    return session->submit(args.split(0), [copy](int64_t begin, int64_t end) {
+    const auto pairs = keep<Pair>(args.info[0], copy.scaling.count);
+    copy.scaling.pairs = pairs->data();
+    return session->submit(args.split(1), [copy, pairs](int64_t begin, int64_t end) {
       copyTiles(copy, begin, end);
       return 0;
     });
   });
   define(host, "copyRunsNow", [](Arguments args) {
-    copyRuns(runsOf(args.info[0]), args.integer(1), 0, args.integer(2));
+    copyRuns(contentsOf<Run>(args.info[0]), args.integer(1), 0, args.integer(2));
   });
   define(host, "startRuns", [=](Arguments args) {
-    const Run* first = runsOf(args.info[0]);
-    std::vector<Run> runs(first, first + args.integer(1));
-    return session->submit(args.split(2), [runs = std::move(runs)](int64_t begin, int64_t end) {
-      copyRuns(runs.data(), runs.size(), begin, end);
+    const auto runs = keep<Run>(args.info[0], args.integer(1));
+    return session->submit(args.split(2), [runs](int64_t begin, int64_t end) {
+      copyRuns(runs->data(), runs->size(), begin, end);
       return 0;
     });
   });

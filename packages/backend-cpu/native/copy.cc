@@ -23,7 +23,7 @@ constexpr TileLoop* kTileLoops[] = {baseline::copyTiles, avx2::copyTiles, avx512
 int countInstructionSets() {
   unsigned eax, ebx, ecx, edx;
   const bool hasF16c = __get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & bit_F16C);
-  if (!hasF16c || !__builtin_cpu_supports("avx2")) return 1;
+  if (!hasF16c || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return 1;
   // Asking for VBMI also leaves out the first AVX-512 processors, which slow down to run it.
   const bool hasAvx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
                          __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi");
@@ -55,6 +55,7 @@ void decodeCopy(const double* numbers, Copy& copy) {
   copy.unpack = static_cast<Unpack>(nextInt());
   copy.cell = next();
   copy.rowRun = next();
+  copy.scaling = {static_cast<Along>(nextInt()), next(), next(), nullptr};
 
   int dimCount = 0;
   const auto nextAxis = [&] {

@@ -12,9 +12,10 @@ constexpr int64_t kMaxBlock = 2048;
 constexpr int64_t kMaxTileBytes = 256 << 10;
 enum class Pack { kNone, kStrided, kGather, kTranspose, kInterleave, kDeinterleave };
 enum class Unpack { kDense, kRows, kStrided, kScatter };
+enum class Along { kNothing, kColumns, kRows, kOuter };
 
 // What each thread keeps for its tiles and their offsets.
-constexpr int64_t kScratchBytes = 2 * kMaxTileBytes + (80 << 10);
+constexpr int64_t kScratchBytes = 2 * kMaxTileBytes + (96 << 10);
 
 // Strides are in bytes.
 struct Dim {
@@ -34,9 +35,23 @@ struct Axis {
 // The types are indices into the list in loops/casts.h.
 struct Conversion {
   int from;
-  // Equal to `from` when there is one step, and to `to` as well when there is none.
+  // Equal to `from` when there is one step, and to `to` as well when there is none. With a
+  // scale it is float32, in which the arithmetic is done.
   int via;
   int to;
+};
+
+struct Pair {
+  float scale;
+  float bias;
+};
+
+// Step `i` of an axis has the pair `i / repeat % count`. Along the columns, each element is a step.
+struct Scaling {
+  Along along;
+  int64_t repeat;
+  int64_t count;
+  const Pair* pairs;
 };
 
 struct Copy {
@@ -51,6 +66,7 @@ struct Copy {
   Unpack unpack;
   int64_t cell;
   int64_t rowRun;
+  Scaling scaling;
   Axis columns;
   Axis rows;
   Axis outer;

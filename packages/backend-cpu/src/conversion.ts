@@ -46,6 +46,14 @@ export function conversionFor(from: DType, to: DType): Conversion {
   return known.get(from)?.get(to) ?? remember(from, to);
 }
 
+/** The scale and bias are applied between the two steps. */
+export const scaledConversion = (from: DType, to: DType): Conversion => ({
+  from: TYPES.indexOf(from as Type),
+  via: TYPES.indexOf('float32'),
+  to: TYPES.indexOf(to as Type),
+  ns: 3 * STEP_NS,
+});
+
 function remember(from: DType, to: DType): Conversion {
   const via = stopover(from as Type, to as Type);
   const conversion = {

@@ -1,7 +1,8 @@
-import type { CopyPlan, HostCopy, HostJob } from '@tensorferry/core';
-import { type Conversion, conversionFor, NO_CONVERSION } from './conversion.js';
+import type { CopyPlan, HostCopy, HostJob, HostScaledCopy, ScaledPlan } from '@tensorferry/core';
+import { type Conversion, conversionFor, NO_CONVERSION, scaledConversion } from './conversion.js';
 import type { Jobs } from './jobs.js';
 import { BYTES_PER_NS, grainFor, HUGE_PAGE, INLINE_NS, isFresh, MiB } from './pieces.js';
+import { NO_SCALING, reversedPairs, type Scaling, scalingFor } from './scaling.js';
 import { type Dim, Pack, sizeOf, type Tiling, tileByRows, tileCopy, Unpack } from './tiling.js';
 
 /** A copy that moves this much leaves little in the cache, so its writes go straight to memory. */
@@ -15,6 +16,7 @@ const BYTES = { dstWidth: 1, srcWidth: 1 };
 interface Program {
   readonly tiling: Tiling;
   readonly conversion: Conversion;
+  readonly scaling: Scaling;
   readonly dstWidth: number;
   readonly srcWidth: number;
   readonly count: number;
@@ -37,19 +39,32 @@ export class Copier {
     return (dst, src) => this.#run(program, dst, src, false);
   }
 
+  planScaled(plan: ScaledPlan): HostScaledCopy {
+    const tiling = tileCopy(plan, plan.factorDim);
+    const scaling = scalingFor(plan, tiling);
+    const program = toProgram(
+      plan,
+      tiling,
+      scaledConversion(plan.srcDType, plan.dstDType),
+      scaling,
+    );
+    return (dst, src, pairs) =>
+      this.#run(program, dst, src, false, scaling.backwards ? reversedPairs(pairs) : pairs);
+  }
+
   copyBytes(dst: number, src: number, nbytes: number, unread: boolean): HostJob {
     if (nbytes === 0) return undefined;
-    const tiling = tileByRows(BYTES, { size: nbytes, dst: 1, src: 1 }, []);
+    const tiling = tileByRows(BYTES, { size: nbytes, dst: 1, src: 1, factor: 0 }, []);
     const program = toProgram({ dstWidth: 1, srcWidth: 1, count: nbytes }, tiling, NO_CONVERSION);
     return this.#run(program, dst, src, unread);
   }
 
-  #run(program: Program, dst: number, src: number, unread: boolean): HostJob {
+  #run(program: Program, dst: number, src: number, unread: boolean, pairs?: Float32Array): HostJob {
     const { native } = this.#jobs;
     const { tiles, ns, count, dstWidth } = program;
     if (ns < INLINE_NS) {
       this.#describe(program, dst, src, false);
-      native.copyNow();
+      native.copyNow(pairs);
       return undefined;
     }
     const dstBytes = count * dstWidth;
@@ -57,17 +72,20 @@ export class Copier {
     // A page that was just cleared is in the cache already.
     const streaming = !fresh && (unread || dstBytes + sourceBytes(program) >= STREAMING_BYTES);
     this.#describe(program, dst, src, streaming);
-    if (!fresh) return this.#jobs.track(native.startCopy(tiles, grainFor(native, tiles, ns), 0));
+    if (!fresh)
+      return this.#jobs.track(native.startCopy(pairs, tiles, grainFor(native, tiles, ns), 0));
 
     const { columnBlock, rowBlock, cell } = program.tiling;
     const tileBytes = columnBlock * rowBlock * cell * dstWidth;
     const shift = Math.floor((dst % HUGE_PAGE) / tileBytes);
-    return this.#jobs.track(native.startCopy(tiles, Math.ceil(HUGE_PAGE / tileBytes), shift));
+    return this.#jobs.track(
+      native.startCopy(pairs, tiles, Math.ceil(HUGE_PAGE / tileBytes), shift),
+    );
   }
 
   /** Writes the numbers that native/copy.cc reads. */
   #describe(program: Program, dst: number, src: number, streaming: boolean): void {
-    const { tiling, conversion } = program;
+    const { tiling, conversion, scaling } = program;
     const numbers = this.#jobs.native.copyNumbers;
     numbers[0] = program.tiles;
     numbers[1] = dst + tiling.dstStart;
@@ -83,7 +101,10 @@ export class Copier {
     numbers[11] = tiling.unpack;
     numbers[12] = tiling.cell;
     numbers[13] = tiling.rowRun;
-    const rowsAt = writeAxis(numbers, 14, tiling.columns, tiling.columnBlock);
+    numbers[14] = scaling.along;
+    numbers[15] = scaling.repeat;
+    numbers[16] = scaling.count;
+    const rowsAt = writeAxis(numbers, 17, tiling.columns, tiling.columnBlock);
     const outerAt = writeAxis(numbers, rowsAt, tiling.rows, tiling.rowBlock);
     writeAxis(numbers, outerAt, tiling.outer, 1);
   }
@@ -93,6 +114,7 @@ function toProgram(
   { dstWidth, srcWidth, count }: Pick<CopyPlan, 'dstWidth' | 'srcWidth' | 'count'>,
   tiling: Tiling,
   conversion: Conversion,
+  scaling = NO_SCALING,
 ): Program {
   const tiles =
     Math.ceil(sizeOf(tiling.columns) / tiling.columnBlock) *
@@ -103,7 +125,7 @@ function toProgram(
   const unpacksCells = unpack === Unpack.strided || unpack === Unpack.scatter;
   const layoutNs = packsCells || unpacksCells ? CELL_NS / cell : 0;
   const ns = count * Math.max((dstWidth + srcWidth) / BYTES_PER_NS, layoutNs + conversion.ns);
-  return { tiling, conversion, dstWidth, srcWidth, count, tiles, ns };
+  return { tiling, conversion, scaling, dstWidth, srcWidth, count, tiles, ns };
 }
 
 /** Counts what is broadcast only once. */

@@ -24,6 +24,7 @@ function createHost(): Host {
     watcher: { watch, unwatch, sweep, collectGarbage },
     sharing: createSharing(native),
     planCopy: (plan) => copier.plan(plan),
+    planScaled: (plan) => copier.planScaled(plan),
     copyBytes: (dst, src, nbytes, streaming) => copier.copyBytes(dst, src, nbytes, streaming),
     copyRuns: (runs) => runCopier.copy(runs),
     readFile: (fd, position, dst, nbytes) => readFile(jobs, fd, position, dst, nbytes),

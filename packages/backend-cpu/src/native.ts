@@ -14,10 +14,11 @@ export interface Native {
   /** Describes the next copy. Writing numbers here is far cheaper than passing them. */
   readonly copyNumbers: Float64Array;
 
-  copyNow(): void;
+  /** A scaled copy is given its pairs of a scale and a bias. */
+  copyNow(pairs?: Float32Array): void;
   copyRunsNow(runs: Float64Array, count: number, nbytes: number): void;
   /** This and the next three return a job, which must be passed to `wait` once. */
-  startCopy(...tiles: Split): number;
+  startCopy(pairs: Float32Array | undefined, ...tiles: Split): number;
   startRuns(runs: Float64Array, count: number, ...bytes: Split): number;
   startRead(fd: number, position: number, dst: number, ...bytes: Split): number;
   startWrite(fd: number, position: number, src: number, ...bytes: Split): number;

@@ -41,6 +41,8 @@ export interface Dim {
   readonly size: number;
   readonly dst: number;
   readonly src: number;
+  /** How its index moves through the scales and biases, if it does. */
+  readonly factor: 1 | 0 | -1;
 }
 
 export interface Tiling {
@@ -85,12 +87,13 @@ const SMALL_TILE_BYTES = 2 * KiB;
 /** Rows that are used where they lie need no room in the cache. */
 const UNPACKED_TILE_BYTES = 64 * KiB;
 
-export function tileCopy(plan: CopyPlan): Tiling {
+export function tileCopy(plan: CopyPlan, factorDim?: number): Tiling {
   const { shape, dstStrides, srcStrides, dstWidth, srcWidth } = plan;
   const dimAt = (index: number): Dim => ({
     size: shape[index] as number,
     dst: (dstStrides[index] as number) * dstWidth,
     src: (srcStrides[index] as number) * srcWidth,
+    factor: index === factorDim ? 1 : 0,
   });
   const inner = dimAt(shape.length - 1);
   const rest: Dim[] = [];
@@ -141,8 +144,11 @@ function tileByCells(widths: Widths, cell: number, dims: readonly Dim[]): Tiling
   const { columns, outer } = dealt;
   // Rows may run either way, so they run forwards through the source.
   const backwards = dealt.rows.filter((dim) => dim.src < 0);
-  const rows = dealt.rows.map((dim) =>
-    dim.src < 0 ? { size: dim.size, dst: -dim.dst, src: -dim.src } : dim,
+  const rows = dealt.rows.map(
+    (dim): Dim =>
+      dim.src < 0
+        ? { size: dim.size, dst: -dim.dst, src: -dim.src, factor: dim.factor && -1 }
+        : dim,
   );
 
   const columnCount = sizeOf(columns);

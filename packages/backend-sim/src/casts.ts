@@ -35,6 +35,41 @@ export function elementCopy(to: DType, from: DType, width: number): ElementCopy 
   };
 }
 
+/** Turns one element between two byte offsets into `element * scale + bias`. */
+export type ElementScale = (
+  scale: number,
+  bias: number,
+  ...places: Parameters<ElementCopy>
+) => void;
+
+/** Returns undefined unless both dtypes are real. */
+export function elementScale(to: DType, from: DType): ElementScale | undefined {
+  const [writer, reader] = [REALS[to], REALS[from]];
+  if (!writer || !reader) return undefined;
+  return (scale, bias, dst, dstAt, src, srcAt) => {
+    const value = reader.read(src, srcAt);
+    const single = Math.fround(typeof value === 'bigint' ? roundToOdd(value) : value);
+    writer.write(dst, dstAt, fusedMultiplyAdd(single, scale, bias));
+  };
+}
+
+const bitsOfSum = new DataView(new ArrayBuffer(8));
+
+/**
+ * Of three float32. Their product is exact in a number, but the sum may not be. Then it is moved to
+ * its odd neighbour, which rounds to float32 as the true sum would.
+ */
+function fusedMultiplyAdd(a: number, b: number, c: number): number {
+  const product = a * b;
+  const sum = product + c;
+  const lost = Math.abs(product) > Math.abs(c) ? c - (sum - product) : product - (sum - c);
+  if (lost === 0 || !Number.isFinite(sum)) return Math.fround(sum);
+  bitsOfSum.setFloat64(0, sum);
+  const towardZero = bitsOfSum.getBigUint64(0) - (lost > 0 === sum > 0 ? 0n : 1n);
+  bitsOfSum.setBigUint64(0, towardZero | 1n);
+  return Math.fround(bitsOfSum.getFloat64(0));
+}
+
 const bool: Codec = {
   width: 1,
   read: (view, at) => (view.getUint8(at) === 0 ? 0n : 1n),

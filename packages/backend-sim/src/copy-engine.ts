@@ -1,6 +1,6 @@
-import type { CopyEngine, HostSpan, RowCopy } from '@tensorferry/core';
+import type { CopyEngine, CopyPlan, HostSpan, RowCopy } from '@tensorferry/core';
 import { describeBytes } from './access-log.js';
-import { elementCopy } from './casts.js';
+import { type ElementCopy, elementCopy, elementScale } from './casts.js';
 import { flat, rowsApart, strided } from './footprint.js';
 import type { Machine } from './machine.js';
 import type { SimCall } from './options.js';
@@ -11,6 +11,7 @@ import { type Place, Submission } from './submission.js';
 
 const PATTERN_WIDTHS = [1, 2, 4, 8, 16];
 const MAX_ROW_COPY_BYTES = 2 ** 20;
+const MOST_INLINE_PAIRS = 16;
 const MAX_PITCH = 2 ** 31 - 1;
 
 function isAllowed({ rows, rowBytes, dstPitch, srcPitch }: RowCopy): boolean {
@@ -21,6 +22,28 @@ function isAllowed({ rows, rowBytes, dstPitch, srcPitch }: RowCopy): boolean {
 
 function moveBytes(dst: SimSegment, to: number, src: SimSegment, from: number, nbytes: number) {
   dst.write(to, nbytes, (piece, done) => src.read(from + done, piece));
+}
+
+/** Returns a way to read the scales and biases when the work runs. */
+function takeFactors(
+  work: Submission,
+  device: number,
+  factors: Float32Array | Place,
+  count: number,
+) {
+  const pairs = new Float32Array(2 * count);
+  const inline = factors instanceof Float32Array;
+  if (inline !== count <= MOST_INLINE_PAIRS || (inline && factors.length !== pairs.length)) {
+    work.forbid('invalid-call', `has its ${count} pairs of factors in the wrong form`);
+  } else if (inline) pairs.set(factors);
+  if (inline) return () => pairs;
+  const { segment, offset } = factors;
+  work.device('reads', factors, flat(0, pairs.byteLength), 8);
+  if (factors.device !== device) work.forbid('wrong-device', 'has its factors on another device');
+  return () => {
+    segment.read(offset, new Uint8Array(pairs.buffer));
+    return pairs;
+  };
 }
 
 export function createCopyEngine(machine: Machine): CopyEngine<SimSegment, SimStream | undefined> {
@@ -44,6 +67,33 @@ export function createCopyEngine(machine: Machine): CopyEngine<SimSegment, SimSt
       .device('writes', dst, flat(0, nbytes))
       .device('reads', src, flat(0, nbytes))
       .submit(nbytes, () => moveBytes(target, to, source, from, nbytes));
+  }
+
+  function copyElements(
+    work: Submission,
+    device: number,
+    plan: CopyPlan,
+    dst: Place,
+    src: Place,
+    copyAt: (index: readonly number[]) => ElementCopy,
+  ): void {
+    const { shape, dstWidth, srcWidth } = plan;
+    const { segment: target, offset: to } = dst;
+    const { segment: source, offset: from } = src;
+    work
+      .device('writes', dst, strided(shape, plan.dstStrides, dstWidth), dstWidth)
+      .device('reads', src, strided(shape, plan.srcStrides, srcWidth), srcWidth);
+    for (const segment of [target, source]) {
+      if (segment.device !== device && !machine.devices[device].peers.has(segment.device)) {
+        work.forbid('no-peer-access', `touches ${segment.name} without peer access`);
+      }
+    }
+    work.submit(plan.count * dstWidth, () => {
+      forEachElement(plan, to, from, (dstAt, srcAt, index) => {
+        const [dstPage, srcPage] = [target.writable(dstAt).view, source.readable(srcAt).view];
+        copyAt(index)(dstPage, dstAt % PAGE_BYTES, srcPage, srcAt % PAGE_BYTES);
+      });
+    });
   }
 
   /** Returns a way to read `span` later that reports any change since now. */
@@ -141,27 +191,28 @@ export function createCopyEngine(machine: Machine): CopyEngine<SimSegment, SimSt
     },
 
     planStrided(device, plan) {
-      const { peers } = machine.enter('planStrided', device);
+      machine.enter('planStrided', device);
       const copy = elementCopy(plan.dstDType, plan.srcDType, plan.srcWidth);
       if (!copy) return undefined;
-      const written = strided(plan.shape, plan.dstStrides, plan.dstWidth);
-      const read = strided(plan.shape, plan.srcStrides, plan.srcWidth);
       return (dst, src, stream) => {
-        const { segment: target, offset: to } = dst;
-        const { segment: source, offset: from } = src;
-        const work = begin('stridedCopy', device, stream)
-          .device('writes', dst, written, plan.dstWidth)
-          .device('reads', src, read, plan.srcWidth);
-        for (const segment of [target, source]) {
-          if (segment.device !== device && !peers.has(segment.device)) {
-            work.forbid('no-peer-access', `touches ${segment.name} without peer access`);
-          }
-        }
-        work.submit(plan.count * plan.dstWidth, () => {
-          forEachElement(plan, to, from, (dstAt, srcAt) => {
-            const dstPage = target.writable(dstAt).view;
-            copy(dstPage, dstAt % PAGE_BYTES, source.readable(srcAt).view, srcAt % PAGE_BYTES);
-          });
+        copyElements(begin('stridedCopy', device, stream), device, plan, dst, src, () => copy);
+      };
+    },
+
+    planScaled(device, plan) {
+      machine.enter('planScaled', device);
+      const scale = elementScale(plan.dstDType, plan.srcDType);
+      if (!scale) return undefined;
+      const { shape, factorDim } = plan;
+      const count = factorDim === undefined ? 1 : shape[factorDim];
+      return (dst, src, factors, stream) => {
+        const work = begin('scaledCopy', device, stream);
+        const readPairs = takeFactors(work, device, factors, count);
+        let pairs: Float32Array | undefined;
+        copyElements(work, device, plan, dst, src, (index) => {
+          pairs ??= readPairs();
+          const at = factorDim === undefined ? 0 : 2 * index[factorDim];
+          return scale.bind(undefined, pairs[at], pairs[at + 1]);
         });
       };
     },

@@ -14,6 +14,7 @@ export const SIM_CAPABILITIES = [
   'unpin',
   'copy',
   'planStrided',
+  'planScaled',
   'copyMany',
   'fill',
   'copyPeer',
@@ -25,7 +26,7 @@ export const SIM_CAPABILITIES = [
 
 export type SimCapability = (typeof SIM_CAPABILITIES)[number];
 
-/** The backend's methods. `stridedCopy` is the function that `planStrided` returns. */
+/** The backend's methods. `planStrided` returns `stridedCopy`, and `planScaled` returns `scaledCopy`. */
 const CALLS = [
   ...SIM_CAPABILITIES.filter((name) => name !== 'streams'),
   'deviceCount',
@@ -34,6 +35,7 @@ const CALLS = [
   'write',
   'read',
   'stridedCopy',
+  'scaledCopy',
   'createStream',
   'synchronizeStream',
   'createEvent',

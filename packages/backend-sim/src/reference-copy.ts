@@ -26,21 +26,23 @@ export function referenceCopy(
   forEachElement(plan, dstOffset, srcOffset, (dstAt, srcAt) => copy(dst, dstAt, src, srcAt));
 }
 
-/** Visits the byte offsets of each pair of elements, in row-major order. */
+/** Visits the byte offsets of each pair of elements, in row-major order, and their index. */
 export function forEachElement(
   plan: ReferencePlan,
   dstOffset: number,
   srcOffset: number,
-  visit: (dstAt: number, srcAt: number) => void,
+  visit: (dstAt: number, srcAt: number, index: readonly number[]) => void,
 ): void {
+  const index = plan.shape.map(() => 0);
   const walk = (dim: number, dstAt: number, srcAt: number): void => {
     if (dim === plan.shape.length) {
-      visit(dstAt, srcAt);
+      visit(dstAt, srcAt, index);
       return;
     }
     const dstStep = plan.dstStrides[dim] * plan.dstWidth;
     const srcStep = plan.srcStrides[dim] * plan.srcWidth;
     for (let i = 0; i < plan.shape[dim]; i++) {
+      index[dim] = i;
       walk(dim + 1, dstAt + i * dstStep, srcAt + i * srcStep);
     }
   };

@@ -3,6 +3,7 @@
 #include "blocks.h"
 #include "casts.h"
 #include "cells.h"
+#include "scaler.h"
 #include "streamer.h"
 #include "transpose.h"
 
@@ -25,6 +26,8 @@ struct Scratch {
   alignas(kLine) char converted[kMaxTileBytes];
   alignas(kLine) char halfway[kCastChunk * sizeof(double)];
   alignas(kLine) char outgoing[kCastChunk * kWidestElement];
+  alignas(kLine) char scaled[kCastChunk * sizeof(float)];
+  alignas(kLine) Pair pattern[kLongestPattern];
   Offsets rows;
   Offsets columns;
 };
@@ -36,6 +39,9 @@ class Tiles {
         scratch_(scratch),
         firstCast_(Casts::kLoops[copy.conversion.from][copy.conversion.via]),
         lastCast_(Casts::kLoops[copy.conversion.via][copy.conversion.to]),
+        scales_(copy.scaling.along != Along::kNothing),
+        converts_(lastCast_ || scales_),
+        scaler_(copy.scaling, scratch.pattern),
         rows_(copy, copy.rows, &scratch.rows, 0),
         columns_(copy, copy.columns, needsColumnOffsets(copy) ? &scratch.columns : nullptr,
                  kSpareOffsets) {}
@@ -52,12 +58,14 @@ class Tiles {
     for (int64_t tile = begin; tile < end; tile++) {
       rows_.moveTo(row);
       columns_.moveTo(column);
+      if (scales_) scaler_.startTile(column * copy_.cell, row, outer, rowLength());
       copyTile(copy_.dst + (position.dst + rows_.dst + columns_.dst),
                copy_.src + (position.src + rows_.src + columns_.src));
       if ((column += copy_.columns.block) < copy_.columns.size) continue;
       column = 0;
       if ((row += copy_.rows.block) < copy_.rows.size) continue;
       row = 0;
+      outer++;
       position.advance(0);
     }
     if (copy_.streaming) streamer_.finish();
@@ -100,7 +108,7 @@ class Tiles {
 
   bool packsInPlace() const {
     const bool spills = copy_.pack == Pack::kTranspose && rowLength() * copy_.srcWidth < kLaneBytes;
-    return copy_.unpack == Unpack::kDense && !lastCast_ && !copy_.streaming && !spills;
+    return copy_.unpack == Unpack::kDense && !converts_ && !copy_.streaming && !spills;
   }
 
   void pack(char* tile, const char* src) const {
@@ -164,15 +172,15 @@ class Tiles {
   void writeRun(char* dst, const char* src, int64_t count) {
     const int64_t width = copy_.dstWidth;
     if (!copy_.streaming) return convertRun(dst, src, count);
-    const bool readsAhead = lastCast_ || readAheadPerElement_ > 0;
+    const bool readsAhead = converts_ || readAheadPerElement_ > 0;
     if (!readsAhead) return streamer_.write(dst, src, count * width);
-    const int64_t longest = lastCast_ ? kCastChunk : kStreamChunkBytes / width;
+    const int64_t longest = converts_ ? kCastChunk : kStreamChunkBytes / width;
     for (int64_t done = 0; done < count; done += longest) {
       const int64_t chunk = min(longest, count - done);
       const char* in = src + done * copy_.srcWidth;
       readAhead(in, chunk);
-      if (lastCast_) convertRun(scratch_.outgoing, in, chunk);
-      streamer_.write(dst + done * width, lastCast_ ? scratch_.outgoing : in, chunk * width);
+      if (converts_) convertRun(scratch_.outgoing, in, chunk);
+      streamer_.write(dst + done * width, converts_ ? scratch_.outgoing : in, chunk * width);
     }
   }
 
@@ -183,13 +191,15 @@ class Tiles {
   }
 
   const char* converted(const char* src, int64_t count) {
-    if (!lastCast_) return src;
+    if (!converts_) return src;
     convertRun(scratch_.converted, src, count);
     return scratch_.converted;
   }
 
   void convertRun(char* dst, const char* src, int64_t count) {
-    if (!lastCast_) {
+    if (scales_) {
+      scaleRun(dst, src, count);
+    } else if (!lastCast_) {
       memcpy(dst, src, count * copy_.dstWidth);
     } else if (!firstCast_) {
       lastCast_(dst, src, count);
@@ -202,11 +212,25 @@ class Tiles {
     }
   }
 
+  void scaleRun(char* dst, const char* src, int64_t count) {
+    for (int64_t done = 0; done < count; done += kCastChunk) {
+      const int64_t chunk = min(kCastChunk, count - done);
+      const char* in = src + done * copy_.srcWidth;
+      char* out = dst + done * copy_.dstWidth;
+      if (firstCast_) firstCast_(scratch_.halfway, in, chunk);
+      scaler_.apply(lastCast_ ? scratch_.scaled : out, firstCast_ ? scratch_.halfway : in, chunk);
+      if (lastCast_) lastCast_(out, scratch_.scaled, chunk);
+    }
+  }
+
   const Copy& copy_;
   Scratch& scratch_;
   // Null where the conversion has no such step.
   const CastLoop firstCast_;
   const CastLoop lastCast_;
+  const bool scales_;
+  const bool converts_;
+  Scaler scaler_;
   Block rows_;
   Block columns_;
   Streamer streamer_;

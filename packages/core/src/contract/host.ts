@@ -1,5 +1,5 @@
 import type { BackendDescription, MemoryInfo } from './backend.js';
-import type { CopyPlan } from './plan.js';
+import type { CopyPlan, ScaledPlan } from './plan.js';
 import type { HostSharing } from './sharing.js';
 
 /** The plugin that provides the `cpu` device and all host memory. */
@@ -33,11 +33,15 @@ export type HostJob = Pending | undefined;
 /** Takes the addresses of index [0, 0, ...], which need no alignment. */
 export type HostCopy = (dst: number, src: number) => HostJob;
 
+/** `factors` is a scale, then a bias, for each index of the plan's `factorDim`. It is not kept. */
+export type HostScaledCopy = (dst: number, src: number, factors: Float32Array) => HostJob;
+
 export interface Host {
   readonly memory: HostMemory;
   readonly watcher: Watcher;
   readonly sharing: HostSharing;
   planCopy(plan: CopyPlan): HostCopy;
+  planScaled(plan: ScaledPlan): HostScaledCopy;
   /** A flat copy. `streaming` says that no CPU reads `dst` soon, so it should bypass the caches. */
   copyBytes(dst: number, src: number, nbytes: number, streaming: boolean): HostJob;
   /** Many flat copies, in any order: a destination, a source and a length each. It keeps no `runs`. */

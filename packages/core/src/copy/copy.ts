@@ -23,13 +23,20 @@ import {
   planCopy,
   type Region,
   srcEnd,
+  staysInPlace,
 } from './region.js';
 import { isDirect, type Leg } from './route.js';
 import { copyDirectly, transfer } from './transfer.js';
 
+/** Small enough to stay in a cache between being written and being read. */
+const ASIDE_BYTES = 8 * 2 ** 20;
+
 export function copy(operation: string, dst: Region, src: Region): void {
   const plan = planCopy(operation, dst, src);
-  if (!plan) return;
+  if (plan) copyPlanned(operation, dst, src, plan);
+}
+
+export function copyPlanned(operation: string, dst: Region, src: Region, plan: Plan): void {
   const call = blockingCall(operation);
   // Most small copies need none of the machinery, which would cost more than they do.
   if (nothingIsQueued() && !dst.memory.damage && !src.memory.damage) {
@@ -63,31 +70,13 @@ export function* copySteps(call: Call, dst: Region, src: Region, plan: Plan): St
   yield src.memory.device.driver?.prepare();
   yield dst.memory.device.driver?.prepare();
   call.signal?.throwIfAborted();
-  const leg = legOf(call, dst, src, plan);
-  if (!mayOverlap(dst, src, plan)) return yield* write(call, dst, leg);
-
-  const [{ pack, unpack, nbytes }] = new Cut(plan, likeSource(plan), Infinity).boxes;
-  const memory = yield* Memory.obtain(call.operation, src.memory.device, nbytes);
-  try {
-    const aside = endAt(memory, 0, call.context);
-    yield* transfer(call, [{ dst: aside, src: leg.src, plan: pack }], {});
-    yield* write(call, dst, { dst: leg.dst, src: aside, plan: unpack });
-  } finally {
-    memory.release();
-  }
-}
-
-function* write(call: Call, dst: Region, leg: Leg): Steps {
   let begun = false;
+  const onWrite = () => {
+    begun = true;
+  };
   try {
-    // One call either happens or does not, so it leaves nothing half done.
-    if (isDirect(leg)) yield copyDirectly(leg);
-    else {
-      const onWrite = () => {
-        begun = true;
-      };
-      yield* transfer(call, [leg], { onWrite });
-    }
+    if (mayOverlap(dst, src, plan)) yield* copyOverlapping(call, dst, src, plan, onWrite);
+    else yield* write(call, legOf(call, dst, src, plan), onWrite);
   } catch (error) {
     if (begun) markDamaged(dst, error);
     throw error;
@@ -95,7 +84,40 @@ function* write(call: Call, dst: Region, leg: Leg): Steps {
   markWritten(dst);
 }
 
-export const legOf = (call: Call, dst: Region, src: Region, plan: Plan): Leg => ({
+/** One call either happens or does not, so it leaves nothing half done and needs no `onWrite`. */
+function* write(call: Call, leg: Leg, onWrite: () => void): Steps {
+  if (isDirect(leg)) yield copyDirectly(leg);
+  else yield* transfer(call, [leg], { onWrite });
+}
+
+/** Sets the source aside first: a piece at a time if each element stays where it is, else whole. */
+function* copyOverlapping(
+  call: Call,
+  dst: Region,
+  src: Region,
+  plan: Plan,
+  onWrite: () => void,
+): Steps {
+  const leg = legOf(call, dst, src, plan);
+  const cut = new Cut(
+    plan,
+    likeSource(plan),
+    staysInPlace(dst, src, plan) ? ASIDE_BYTES : Infinity,
+  );
+  const memory = yield* Memory.obtain(call.operation, src.memory.device, cut.boxes[0].nbytes);
+  try {
+    const aside = endAt(memory, 0, call.context);
+    for (const { box, dstOffset, srcOffset } of cut.pieces()) {
+      yield* transfer(call, [{ dst: aside, src: leg.src.at(srcOffset), plan: box.pack }], {});
+      yield* write(call, { dst: leg.dst.at(dstOffset), src: aside, plan: box.unpack }, onWrite);
+      onWrite();
+    }
+  } finally {
+    memory.release();
+  }
+}
+
+export const legOf = (call: Call, dst: Region, src: Region, plan: Plan) => ({
   dst: dstEnd(call, dst, plan),
   src: srcEnd(call, src, plan),
   plan,

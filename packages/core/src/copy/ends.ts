@@ -25,6 +25,10 @@ export class HostEnd {
     this.address = memory.address + offset;
   }
 
+  at(offset: number): HostEnd {
+    return new HostEnd(this.memory, this.address - this.memory.address + offset);
+  }
+
   send(wire: HostSpan, offset: number, pack?: Plan): HostJob {
     if (pack) return pack.onHost(wire.address, this.address + offset);
     return host().copyBytes(wire.address, this.address + offset, wire.nbytes, true);
@@ -101,21 +105,21 @@ export class DeviceEnd {
 
   /** Where the wire's bytes are on this device, once any packing has been queued. */
   packed(offset: number, pack?: Plan): DeviceEnd {
-    if (!pack) return this.#at(offset);
+    if (!pack) return this.at(offset);
     const scratch = this.scratch as DeviceEnd;
-    scratch.copyFrom(this.#at(offset), pack);
+    scratch.copyFrom(this.at(offset), pack);
     return scratch;
   }
 
   /** Has `deliver` put the wire's bytes on this device, and queues any unpacking. */
   unpacking(offset: number, unpack: Plan | undefined, deliver: (wire: DeviceEnd) => void): void {
     if (!unpack) {
-      deliver(this.#at(offset));
+      deliver(this.at(offset));
       return;
     }
     const scratch = this.scratch as DeviceEnd;
     deliver(scratch);
-    this.#at(offset).copyFrom(scratch, unpack);
+    this.at(offset).copyFrom(scratch, unpack);
   }
 
   /** Whether the backend can do `copyFrom` in one call. */
@@ -137,10 +141,13 @@ export class DeviceEnd {
     const kernel = copyBytes ? undefined : plan.kernelOn(src.driver);
     const to = this.memory.place(this.offset);
     const from = src.memory.place(src.offset);
+    const table = plan.tableOn(src.driver)?.timeline;
+    table?.precede(src.lane, false);
     src.lane.submit('copy', this.memory.timeline, src.memory.timeline, (stream) => {
       if (copyBytes) copyBytes.call(engine, to, from, plan.count * plan.dstWidth, stream);
       else kernel?.(to, from, stream);
     });
+    table?.record(src.lane, false);
     if (this.lane === src.lane) return;
     this.lane.follow(src.lane, src.lane.submitted);
     this.memory.timeline?.record(this.lane, true);
@@ -159,7 +166,7 @@ export class DeviceEnd {
     return hostSpan(wire.address, roundUp(wire.nbytes, this.alignment));
   }
 
-  #at(offset: number): DeviceEnd {
+  at(offset: number): DeviceEnd {
     return offset === 0 ? this : new DeviceEnd(this.memory, this.offset + offset, this.lane);
   }
 }

@@ -2,6 +2,7 @@ import type { StridedCopy } from '../contract/backend.js';
 import type { HostCopy } from '../contract/host.js';
 import type { CopyPlan } from '../contract/plan.js';
 import { type DType, dtypeWidth } from '../dtype.js';
+import type { Memory } from '../memory/memory.js';
 import { host } from '../runtime/container.js';
 import type { Driver } from '../runtime/driver.js';
 
@@ -26,11 +27,14 @@ export class Plan implements CopyPlan {
   readonly srcShift: number = 0;
   /** One run of bytes on both sides. */
   readonly flat: boolean;
+  /** Only a copy with several scales or biases has one. */
+  declare readonly factorDim?: number | undefined;
   #hostCopy: HostCopy | undefined;
   #kernelDriver: Driver | undefined;
   #kernel: StridedCopy | undefined;
 
-  constructor(sizes: readonly number[], dst: Side, src: Side) {
+  /** The dimension whose stride in the destination is `apart` merges with no other. */
+  constructor(sizes: readonly number[], dst: Side, src: Side, apart = 0) {
     this.dstDType = dst.dtype;
     this.srcDType = src.dtype;
     this.dstWidth = dtypeWidth(dst.dtype);
@@ -50,7 +54,7 @@ export class Plan implements CopyPlan {
       this.#insert(size, dstStride, srcStride);
     }
     if (this.count === 1) this.#insert(1, 1, 1);
-    this.#merge();
+    this.#merge(apart);
     this.flat = dst.dtype === src.dtype && this.dstIsRun && this.srcStrides[0] === 1;
   }
 
@@ -64,6 +68,15 @@ export class Plan implements CopyPlan {
 
   get dstIsRun(): boolean {
     return this.shape.length === 1 && this.dstStrides[0] === 1;
+  }
+
+  get isScaled(): boolean {
+    return false;
+  }
+
+  /** The same work on a box of these dimensions, which starts at index `_first` of `factorDim`. */
+  part(sizes: readonly number[], dst: Side, src: Side, _first: number): Plan {
+    return new Plan(sizes, dst, src);
   }
 
   get onHost(): HostCopy {
@@ -81,6 +94,11 @@ export class Plan implements CopyPlan {
     return this.#kernel;
   }
 
+  /** Memory that the kernel reads besides the source. */
+  tableOn(_driver: Driver): Memory | undefined {
+    return undefined;
+  }
+
   #insert(size: number, dstStride: number, srcStride: number): void {
     const { shape, dstStrides, srcStrides } = this;
     let at = shape.length;
@@ -94,13 +112,16 @@ export class Plan implements CopyPlan {
     srcStrides[at] = srcStride;
   }
 
-  #merge(): void {
+  #merge(apart: number): void {
     const { shape, dstStrides, srcStrides } = this;
     let last = 0;
     for (let dim = 1; dim < shape.length; dim++) {
       const size = shape[dim];
       const continues =
-        dstStrides[last] === dstStrides[dim] * size && srcStrides[last] === srcStrides[dim] * size;
+        dstStrides[last] === dstStrides[dim] * size &&
+        srcStrides[last] === srcStrides[dim] * size &&
+        dstStrides[last] !== apart &&
+        dstStrides[dim] !== apart;
       if (continues) shape[last] *= size;
       else shape[++last] = size;
       dstStrides[last] = dstStrides[dim];

@@ -1,6 +1,6 @@
 import { checkCast, type DType, dtypeWidth } from '../dtype.js';
 import { FerryError, invalid } from '../errors.js';
-import { checkBounds, type Layout } from '../layout/layout.js';
+import { checkBounds, type Layout, sameNumbers } from '../layout/layout.js';
 import { overlapsItself } from '../layout/self-overlap.js';
 import { broadcastStrides } from '../layout/views.js';
 import { Damage } from '../memory/damage.js';
@@ -97,6 +97,14 @@ export function mayOverlap(dst: Region, src: Region, { dstWidth, srcWidth }: Pla
     to.address + dst.layout.start * dstWidth < from.address + src.layout.end * srcWidth &&
     from.address + src.layout.start * srcWidth < to.address + dst.layout.end * dstWidth
   );
+}
+
+/** For regions that may overlap: whether each element is written just where it is read. */
+export function staysInPlace(dst: Region, src: Region, plan: Plan): boolean {
+  const { dstWidth, srcWidth } = plan;
+  const to = dst.memory.address + dst.layout.offset * dstWidth + plan.dstShift;
+  const from = src.memory.address + src.layout.offset * srcWidth + plan.srcShift;
+  return to === from && dstWidth === srcWidth && sameNumbers(plan.dstStrides, plan.srcStrides);
 }
 
 export function checkIntact({ memory, layout, dtype }: Region): void {

@@ -10,7 +10,6 @@ import { hostSpan } from '../memory/segments.js';
 import { breathe, type Steps, settled, type Wait } from '../order/task.js';
 import { host } from '../runtime/container.js';
 import { DeviceEnd, type End, FileEnd } from './ends.js';
-import { Plan } from './plan.js';
 import type { Leg } from './route.js';
 
 /** The most that one side of a window takes on the host. */
@@ -75,6 +74,8 @@ interface Window {
   readonly src: Runs;
   readonly dstOffset: number;
   readonly srcOffset: number;
+  /** The index at which it starts along the plan's `factorDim`. */
+  readonly first: number;
 }
 
 /** Halving the longest dimension keeps the runs of both sides long, but a sequence must keep its order. */
@@ -85,22 +86,29 @@ function dimToHalve({ dst, src, plan }: Leg, shape: readonly number[]): number {
   return order.findLast((dim) => shape[dim] > 1) as number;
 }
 
-function* windowsOf(leg: Leg, shape: number[], dstOffset = 0, srcOffset = 0): Iterable<Window> {
+function* windowsOf(
+  leg: Leg,
+  shape: number[],
+  dstOffset = 0,
+  srcOffset = 0,
+  first = 0,
+): Iterable<Window> {
   const { plan } = leg;
   const dst = new Runs(shape, plan.dstStrides, plan.dstWidth, leg.dst instanceof FileEnd);
   const src = new Runs(shape, plan.srcStrides, plan.srcWidth);
   if (Math.max(dst.nbytes, src.nbytes) <= WINDOW_BYTES) {
-    yield { shape, dst, src, dstOffset, srcOffset };
+    yield { shape, dst, src, dstOffset, srcOffset, first };
     return;
   }
   const dim = dimToHalve(leg, shape);
   const half = Math.ceil(shape[dim] / 2);
-  yield* windowsOf(leg, shape.with(dim, half), dstOffset, srcOffset);
+  yield* windowsOf(leg, shape.with(dim, half), dstOffset, srcOffset, first);
   yield* windowsOf(
     leg,
     shape.with(dim, shape[dim] - half),
     dstOffset + half * plan.dstStrides[dim] * plan.dstWidth,
     srcOffset + half * plan.srcStrides[dim] * plan.srcWidth,
+    dim === plan.factorDim ? first + half : first,
   );
 }
 
@@ -160,12 +168,13 @@ export function readsDestination({ plan }: Leg, dst: DeviceEnd): boolean {
 export function* copyByWindows(leg: Leg, staging: number, checkAbort: () => void): Steps {
   const { plan } = leg;
   const [from, to, spare] = [0, 1, 2].map((index) => staging + index * WINDOW_BYTES);
-  for (const { shape, dst, src, dstOffset, srcOffset } of windowsOf(leg, plan.shape)) {
+  for (const { shape, dst, src, dstOffset, srcOffset, first } of windowsOf(leg, plan.shape)) {
     checkAbort();
-    const inWindow = new Plan(
+    const inWindow = plan.part(
       shape,
       { strides: dst.strides, dtype: plan.dstDType },
       { strides: src.strides, dtype: plan.srcDType },
+      first,
     );
     yield* move('send', leg.src, src, srcOffset, from, spare);
     if (inWindow.count * plan.dstWidth < dst.nbytes)

@@ -3,7 +3,7 @@ import { checkCount, checkInteger } from '../checks.js';
 import { FerryError, invalid, show, showList } from '../errors.js';
 import { checkIntegers, checkRank, checkShape, Layout } from './layout.js';
 
-function checkDim(operation: string, dim: number, rank: number): number {
+export function checkDim(operation: string, dim: number, rank: number): number {
   if (Number.isInteger(dim) && dim >= -rank && dim < rank) return dim < 0 ? dim + rank : dim;
   if (Array.isArray(dim)) throw invalid(operation, `pass ${show(dim)} as separate arguments`);
   const range = rank === 0 ? 'a scalar has none' : `use ${-rank} to ${rank - 1}`;

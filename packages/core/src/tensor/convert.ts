@@ -1,7 +1,8 @@
 // to(), and the calls that are special cases of it.
 import { checkOptions } from '../checks.js';
-import { copy, copySteps } from '../copy/copy.js';
+import { copySteps } from '../copy/copy.js';
 import { checkHasData, planCopy, type Region } from '../copy/region.js';
+import { memoriesOf, ScaledCopy } from '../copy/scaled.js';
 import { checkCast, checkDType, DTYPES, type DType, dtypeWidth, isDType } from '../dtype.js';
 import { invalid, show } from '../errors.js';
 import { checkShape } from '../layout/layout.js';
@@ -10,7 +11,6 @@ import { Memory } from '../memory/memory.js';
 import type { Pool } from '../memory/pool.js';
 import { captureOrigin } from '../memory/snapshot.js';
 import { asyncCall, claimOf, completion, runAsync } from '../order/call.js';
-
 import type { Steps } from '../order/task.js';
 import { type Context, currentContext, laneOf } from '../runtime/context.js';
 import { CPU, Device, type DeviceLike, META } from '../runtime/device.js';
@@ -22,10 +22,20 @@ import {
   startDevice,
 } from '../runtime/devices.js';
 import { allocateTensor, initialized, pinningDevice, poolFor } from './allocate.js';
+import {
+  asksToScale,
+  copyWith,
+  type Factor,
+  SCALE_OPTIONS,
+  type ScaledDType,
+  type ScaleOptions,
+  scaledDType,
+  scalingOf,
+} from './scaling.js';
 import { Storage } from './storage.js';
 import { Tensor } from './tensor.js';
 
-export interface ToOptions<D extends DType = DType> {
+export interface ToOptions<D extends DType = DType> extends ScaleOptions {
   device?: DeviceLike | undefined;
   dtype?: D | undefined;
   /** By default a dense layout is kept, and any other becomes contiguous if it is copied. */
@@ -45,14 +55,22 @@ export type DTypeAfter<T, D extends DType> = T extends DType
   ? T
   : T extends object
     ? 'dtype' extends keyof T
-      ? Extract<T['dtype'], DType> | (undefined extends T['dtype'] ? D : never)
-      : D
+      ? Extract<T['dtype'], DType> | (undefined extends T['dtype'] ? DefaultDType<T, D> : never)
+      : DefaultDType<T, D>
     : D;
+
+type DefaultDType<T, D extends DType> = T extends { scale: Factor } | { bias: Factor }
+  ? ScaledDType<D>
+  : [keyof T & ('scale' | 'bias')] extends [never]
+    ? D
+    : D | ScaledDType<D>;
 
 export type Target = DeviceLike | DType | (ToOptions & AsyncOptions);
 
 export const OPTIONS = ['device', 'dtype', 'memoryFormat', 'pinned', 'copy'];
 export const ASYNC_OPTIONS = [...OPTIONS, 'signal'];
+const TO_OPTIONS = [...OPTIONS, ...SCALE_OPTIONS];
+const TO_ASYNC_OPTIONS = [...TO_OPTIONS, 'signal'];
 
 export function optionsOf(
   operation: string,
@@ -72,12 +90,15 @@ export function optionsOf(
 /** All that is known of the result before its device is. */
 export function describeResult(operation: string, src: Region, options: ToOptions) {
   const { memoryFormat = 'preserve' } = options;
-  const dtype = options.dtype === undefined ? src.dtype : checkDType(operation, options.dtype);
+  const scaled = asksToScale(operation, options);
+  const usual = scaled ? scaledDType(src.dtype) : src.dtype;
+  const dtype = options.dtype === undefined ? usual : checkDType(operation, options.dtype);
   checkCast(operation, src.dtype, dtype);
   if (src.layout.numel > 2 ** 48) checkShape(operation, src.layout.shape, dtypeWidth(dtype));
   const inFormat = memoryFormat === 'preserve' || hasFormat(operation, src.layout, memoryFormat);
   const layout = layoutLike(operation, src.layout, memoryFormat);
-  return { layout, dtype, changes: Boolean(options.copy) || dtype !== src.dtype || !inFormat };
+  const changes = Boolean(options.copy) || scaled || dtype !== src.dtype || !inFormat;
+  return { layout, dtype, changes };
 }
 
 /** Whether the source is already in the kind of memory that is asked for. */
@@ -97,7 +118,7 @@ export const share = (tensor: Tensor, { scope }: Context): Tensor =>
   new Tensor(tensor.storage, tensor.layout, tensor.dtype).own(scope);
 
 export function convert(operation: string, tensor: Tensor, target: Target): Tensor {
-  const options = optionsOf(operation, target, OPTIONS);
+  const options = optionsOf(operation, target, TO_OPTIONS);
   const context = currentContext();
   const src = tensor.region(operation);
   const { layout, dtype, changes } = describeResult(operation, src, options);
@@ -107,19 +128,20 @@ export function convert(operation: string, tensor: Tensor, target: Target): Tens
     return share(tensor, context);
   }
   if (device !== META) checkHasData(operation, src.memory);
-  // Allocating may force a collection, which the source survives by being used afterwards.
+  // Allocating may force a collection, which the source and any scale survive by being used afterwards.
   return initialized(
     allocateTensor(operation, layout, dtype, device, pool, context.scope),
-    (result) => copy(operation, result.region(operation), tensor.region(operation)),
+    (result) => copyWith(operation, result.region(operation), tensor.region(operation), options),
   );
 }
 
 export async function convertAsync(tensor: Tensor, target: Target): Promise<Tensor> {
   const operation = 'toAsync';
-  const { signal, ...options } = optionsOf(operation, target, ASYNC_OPTIONS);
+  const { signal, ...options } = optionsOf(operation, target, TO_ASYNC_OPTIONS);
   const call = asyncCall(operation, signal);
   const src = tensor.region(operation);
   const { layout, dtype, changes } = describeResult(operation, src, options);
+  const scaling = scalingOf(operation, options, { layout, dtype }, src.dtype);
   const like = options.device ?? tensor.device;
   const { context } = call;
   const { pinned } = options;
@@ -146,11 +168,12 @@ export async function convertAsync(tensor: Tensor, target: Target): Promise<Tens
     const memory = yield* Memory.obtain(operation, device, nbytes, pool);
     result = new Tensor(new Storage(memory, origin), layout, dtype).own(undefined);
     const dst = result.region(operation);
+    if (scaling) return yield* ScaledCopy.of(operation, dst, src, scaling)?.steps(call) ?? [];
     const plan = planCopy(operation, dst, src);
     if (plan) yield* copySteps(call, dst, src, plan);
   }
 
-  const { reads } = claimOf(context, [], [src.memory]);
+  const { reads } = claimOf(context, [], [src.memory, ...memoriesOf(scaling)]);
   const stream = known ? laneOf(context, known) : STARTING;
   try {
     await runAsync(call, { reads: [...reads, stream], writes: [] }, steps());

@@ -3,6 +3,7 @@ import { checkNoMore, checkOptions } from '../checks.js';
 import { copy, copyAsync } from '../copy/copy.js';
 import { fill, fillAsync } from '../copy/fill.js';
 import type { Region } from '../copy/region.js';
+import { copyScaledAsync } from '../copy/scaled.js';
 import { checkDType, type DType, dtypeWidth, type TypedArrayOf } from '../dtype.js';
 import { invalid, show, showList } from '../errors.js';
 import { checkBounds, checkShape, checkStrided, Layout, sameNumbers } from '../layout/layout.js';
@@ -24,6 +25,7 @@ import { dataOf, withData } from './data.js';
 import { describe, summary } from './describe.js';
 import { type Access, type Loan, withSegment, withSegmentAsync } from './lend.js';
 import { arrayFor, checkNestable, checkOneElement } from './read.js';
+import { copyWith, SCALE_OPTIONS, type ScaleOptions, scalingOf } from './scaling.js';
 import type { Scope } from './scope.js';
 import { disposed, Storage } from './storage.js';
 import {
@@ -215,17 +217,25 @@ export class Tensor<D extends DType = DType> {
   // In place.
 
   /** Broadcasts and casts the source, which may be on any device and may overlap this tensor. */
-  copyFrom(src: Tensor): this;
-  copyFrom(src: Tensor, extra?: unknown): this {
-    checkNoMore('copyFrom', extra, 'it takes only a source');
-    copy('copyFrom', this.region('copyFrom'), checkTensor('copyFrom', src).region('copyFrom'));
+  copyFrom(src: Tensor, options?: ScaleOptions): this {
+    const operation = 'copyFrom';
+    if (options !== undefined) checkOptions(operation, options, SCALE_OPTIONS);
+    copyWith(
+      operation,
+      this.region(operation),
+      checkTensor(operation, src).region(operation),
+      options,
+    );
     return this;
   }
 
-  async copyFromAsync(src: Tensor, options: AsyncOptions = {}): Promise<this> {
-    const call = callWith('copyFromAsync', options);
-    const { operation } = call;
-    await copyAsync(call, this.region(operation), checkTensor(operation, src).region(operation));
+  async copyFromAsync(src: Tensor, options: ScaleOptions & AsyncOptions = {}): Promise<this> {
+    const operation = 'copyFromAsync';
+    const call = callWith(operation, options, SCALE_OPTIONS);
+    const to = this.region(operation);
+    const from = checkTensor(operation, src).region(operation);
+    const scaling = scalingOf(operation, options, to, from.dtype);
+    await (scaling ? copyScaledAsync(call, to, from, scaling) : copyAsync(call, to, from));
     return this;
   }
 
@@ -440,8 +450,8 @@ export class Tensor<D extends DType = DType> {
 
 const NO_ELEMENTS = Layout.rowMajor([0]);
 
-function callWith(operation: string, options: AsyncOptions): Call {
-  checkOptions(operation, options, ['signal']);
+function callWith(operation: string, options: AsyncOptions, others: string[] = []): Call {
+  checkOptions(operation, options, [...others, 'signal']);
   return asyncCall(operation, options.signal);
 }
 
