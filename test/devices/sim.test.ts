@@ -9,8 +9,12 @@ import { OPTIONS } from './options.js';
 // moves large ones with no streams.
 describe.each([
   { type: 'full', checks: /./ },
-  { type: 'no_peer_access', peerAccess: false, checks: /^(layouts: .*second|guards)/ },
-  { type: 'no_strided_copies', without: ['planStrided'], checks: /^(?!basics|streams|routes)/ },
+  { type: 'no_peer_access', peerAccess: false, checks: /^((layouts|scaling): .*second|guards)/ },
+  {
+    type: 'no_strided_copies',
+    without: ['planStrided'],
+    checks: /^(?!basics|streams|routes|scaling)/,
+  },
   { type: 'minimal', without: SIM_CAPABILITIES, checks: /(?<!65 MiB)$|within a device/ },
 ])('$type', ({ checks, ...options }) => {
   const sim = simBackend({ ...options, seed: OPTIONS.seed });

@@ -11,11 +11,13 @@ import {
   hexOf,
   vectorInputs,
 } from './elements.js';
+import { fusedMultiplyAdd } from './exact.js';
 import type { Mode } from './mode.js';
 import { hold, type Place, withFile } from './places.js';
 import type { Rig } from './rig.js';
 import {
   bufferBytes,
+  countOf,
   indexAt,
   offsetOf,
   positionOf,
@@ -35,7 +37,17 @@ export interface CopyCase {
   /** Both views are of the destination's buffer. */
   readonly overlapping?: boolean;
   /** Elements to repeat through the source's buffer, and what each must become. */
-  readonly vectors?: { readonly inputs: Uint8Array; readonly outputs: Uint8Array };
+  readonly inputs?: Uint8Array;
+  readonly outputs?: Uint8Array;
+  readonly scaling?: Scaling;
+}
+
+export interface Scaling {
+  readonly dim?: number | undefined;
+  readonly scale: Float32Array;
+  readonly bias?: Float32Array;
+  /** Passes them as tensors in this place. */
+  readonly heldAt?: Exclude<Place, 'file'> | undefined;
 }
 
 /** The two buffers, whole. */
@@ -55,17 +67,23 @@ export const checkCopy = (rig: Rig, copy: CopyCase): Promise<void> =>
     },
   );
 
-const describe = ({ ends, dst, src, mode, overlapping }: CopyCase): string =>
+const describe = ({ ends, dst, src, mode, overlapping, scaling }: CopyCase): string =>
   [
     `in this ${ends.includes('file') ? 'async' : mode.name} copy:`,
     `  from ${ends[1]}: ${showView(src)}`,
     `  to ${overlapping ? 'the same buffer' : ends[0]}: ${showView(dst)}`,
+    ...(scaling ? [`  scaled by ${showScaling(scaling)}`] : []),
   ].join('\n');
 
-function prepare(rig: Rig, { dst, src, overlapping, vectors }: CopyCase): Buffers {
+const showScaling = ({ dim, scale, bias, heldAt }: Scaling): string =>
+  (dim === undefined
+    ? `${scale} with a bias of ${bias}`
+    : `a pair for each index of dimension ${dim}`) + (heldAt ? `, in tensors at ${heldAt}` : '');
+
+function prepare(rig: Rig, { dst, src, overlapping, inputs, scaling }: CopyCase): Buffers {
   const source = rig.noise(Math.max(bufferBytes(src), overlapping ? bufferBytes(dst) : 0));
-  if (vectors) source.set(Buffer.alloc(source.length, vectors.inputs));
-  else if (dst.dtype !== src.dtype) sprinkle(source, vectorInputs(src.dtype));
+  if (inputs) source.set(Buffer.alloc(source.length, inputs));
+  else if (scaling || dst.dtype !== src.dtype) sprinkle(source, vectorInputs(src.dtype));
   return { src: source, dst: overlapping ? source : rig.noise(bufferBytes(dst)) };
 }
 
@@ -84,11 +102,19 @@ async function perform(rig: Rig, copy: CopyCase, before: Buffers): Promise<Buffe
   const source =
     from === 'file' ? undefined : copy.overlapping ? target : await hold(rig, from, before.src);
   let file = source ? before.dst : before.src;
-  if (target && source) await mode.copy(viewIn(target, dst), viewIn(source, unexpanded(src)));
+  const options = copy.scaling && (await optionsFor(rig, copy.scaling));
+  if (target && source)
+    await mode.copy(viewIn(target, dst), viewIn(source, unexpanded(src)), options);
   else if (target) file = await withFile(file, (fd) => readInto([entry(target, dst, src)], fd));
   else if (source) file = await withFile(file, (fd) => writeFrom([entry(source, src, dst)], fd));
   const contents = (buffer: Tensor | undefined) => (buffer ? mode.read(buffer) : file);
   return { dst: await contents(target), src: await contents(source) };
+}
+
+async function optionsFor(rig: Rig, { dim, scale, bias, heldAt }: Scaling) {
+  const given = async (values: Float32Array) =>
+    heldAt ? (await hold(rig, heldAt, new Uint8Array(values.buffer))).bitcast('float32') : values;
+  return { dim, scale: await given(scale), bias: bias && (await given(bias)) };
 }
 
 /** Leaves the broadcasting to the copy. */
@@ -120,19 +146,37 @@ export function modelCopy(dst: View, src: View, before: Buffers): Uint8Array {
   return after;
 }
 
-function expectation({ dst, src, vectors }: CopyCase, before: Buffers): Uint8Array {
-  if (!vectors) return modelCopy(dst, src, before);
+/** By way of a row-major array of float32. */
+function modelScaledCopy(dst: View, src: View, { dim, scale, bias }: Scaling, before: Buffers) {
+  const { shape } = dst;
+  const strides = shape.map((_, each) => countOf(shape.slice(each + 1)));
+  const wide: View = { dtype: 'float32', shape, strides, offset: 0 };
+  const widened = modelCopy(wide, src, {
+    dst: new Uint8Array(4 * countOf(shape)),
+    src: before.src,
+  });
+  const scaled = new Float32Array(widened.buffer).map((value, at) => {
+    const index = dim === undefined ? 0 : Math.floor(at / strides[dim]) % shape[dim];
+    return fusedMultiplyAdd(value, scale[index], bias?.[index] ?? -0);
+  });
+  return modelCopy(dst, wide, { dst: before.dst, src: new Uint8Array(scaled.buffer) });
+}
+
+function expectation({ dst, src, outputs, scaling }: CopyCase, before: Buffers): Uint8Array {
+  if (scaling) return modelScaledCopy(dst, src, scaling, before);
+  if (!outputs) return modelCopy(dst, src, before);
   const alreadyCast = { ...src, dtype: dst.dtype };
-  const outputs = Buffer.alloc(bufferBytes(alreadyCast), vectors.outputs);
-  return modelCopy(dst, alreadyCast, { dst: before.dst, src: outputs });
+  const repeated = Buffer.alloc(bufferBytes(alreadyCast), outputs);
+  return modelCopy(dst, alreadyCast, { dst: before.dst, src: repeated });
 }
 
 function compare(copy: CopyCase, before: Buffers, actual: Uint8Array): void {
   const { dst, src } = copy;
   const expected = expectation(copy, before);
   const [width, srcWidth] = [dtypeWidth(dst.dtype), dtypeWidth(src.dtype)];
+  const keepsBits = dst.dtype === src.dtype && !copy.scaling;
   for (const at of differences(actual, expected)) {
-    if (dst.dtype !== src.dtype && bothNaN(dst.dtype, actual, expected, at)) continue;
+    if (!keepsBits && bothNaN(dst.dtype, actual, expected, at)) continue;
     const index = indexAt(dst, Math.floor(at / width));
     if (!index) throw strayWrite(dst, at);
     const [got, wanted] = [actual, expected].map((bytes) => hexOf(elementAround(bytes, at, width)));

@@ -2,9 +2,11 @@
 // Either way a call takes its place in the order of calls before it returns.
 import type { Scalar, Tensor, ToOptions } from '@tensorferry/core';
 
+type ScaleOptions = Pick<ToOptions, 'scale' | 'bias' | 'dim'>;
+
 export interface Mode {
   readonly name: 'blocking' | 'async';
-  copy(dst: Tensor, src: Tensor): Promise<unknown>;
+  copy(dst: Tensor, src: Tensor, options?: ScaleOptions): Promise<unknown>;
   fill(dst: Tensor, value: Scalar): Promise<unknown>;
   to(src: Tensor, options: ToOptions): Promise<Tensor>;
   resize(tensor: Tensor, shape: readonly number[]): Promise<unknown>;
@@ -15,7 +17,7 @@ export interface Mode {
 
 export const BLOCKING: Mode = {
   name: 'blocking',
-  copy: async (dst, src) => dst.copyFrom(src),
+  copy: async (dst, src, options) => dst.copyFrom(src, options),
   fill: async (dst, value) => dst.fill(value),
   to: async (src, options) => src.to(options),
   resize: async (tensor, shape) => tensor.resize(shape),
@@ -25,7 +27,7 @@ export const BLOCKING: Mode = {
 
 export const ASYNC: Mode = {
   name: 'async',
-  copy: (dst, src) => dst.copyFromAsync(src),
+  copy: (dst, src, options) => dst.copyFromAsync(src, options),
   fill: (dst, value) => dst.fillAsync(value),
   to: (src, options) => src.toAsync(options),
   resize: (tensor, shape) => tensor.resizeAsync(shape),

@@ -51,7 +51,8 @@ export class Rig {
   /** A device of another backend. Its own strided copies would be slow, so core does them. */
   foreignDevice(): Device {
     const type = 'conformance_partner';
-    if (!foreign) registerBackend(simBackend({ type, devices: 1, without: ['planStrided'] }));
+    if (!foreign)
+      registerBackend(simBackend({ type, devices: 1, without: ['planStrided', 'planScaled'] }));
     foreign ??= device(type);
     return foreign;
   }

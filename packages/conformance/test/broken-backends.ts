@@ -43,6 +43,19 @@ const withCast = (from, to, convert) =>
     };
   });
 
+/** Does scaled copies between float32 by `compute`, which is given an element and its pair. */
+const withArithmetic = (compute) =>
+  withFault(ramBackend, 'copyEngine.planScaled', (_none, _device, plan) => {
+    if (plan.srcDType !== 'float32' || plan.dstDType !== 'float32') return undefined;
+    const floats = ({ segment, offset }) => new Float32Array(segment.buffer, offset, plan.count);
+    return (dst, src, pairs) => {
+      const pairOf = (i) => 2 * Math.floor(i / plan.shape.at(-1));
+      floats(dst).set(
+        floats(src).map((x, i) => compute(x, pairs[pairOf(i)], pairs[pairOf(i) + 1])),
+      );
+    };
+  });
+
 const atStart = (place) => ({ ...place, offset: 0 });
 const nothing = () => {};
 
@@ -219,6 +232,27 @@ export const BROKEN_BACKENDS = [
     }),
     options: { only: 'layouts: a transpose' },
     caught: [/^layouts: a transpose/, /keeps every bit/, /is 0x7fff/],
+  },
+  {
+    fault: 'rounds the product before it adds the bias',
+    create: withArithmetic((x, scale, bias) => Math.fround(x * scale) + bias),
+    options: { only: 'scaling' },
+    caught: ['scaling: one rounding to float32', /fused/, /element \[0, \d+\]/],
+  },
+  {
+    fault: 'scales in float64',
+    create: withArithmetic((x, scale, bias) => x * scale + bias),
+    options: { only: 'scaling' },
+    caught: ['scaling: one rounding to float32', /fused/, /is 0x3f800002, not 0x3f800001/],
+  },
+  {
+    fault: 'ignores the offset of its scales',
+    create: withFault(queued, 'copyEngine.planScaled', (sound, device, plan) => {
+      const first = (factors) => (factors.segment ? atStart(factors) : factors);
+      return (dst, src, factors, stream) => sound(device, plan)(dst, src, first(factors), stream);
+    }),
+    options: { only: 'scaling: images' },
+    caught: [/^scaling: images/, /its index/, /shape \[17, 32\]/],
   },
   {
     fault: 'leaves the peer as the current device',

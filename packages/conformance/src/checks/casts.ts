@@ -19,7 +19,12 @@ const [HEIGHT, WIDTH] = [32, 40];
 const LENGTH = HEIGHT * WIDTH + 5;
 
 /** A backend may have another loop for each of these, and a transfer casts at either end. */
-async function checkCast(rig: Rig, to: DType, from: DType, vectors?: CopyCase['vectors']) {
+async function checkCast(
+  rig: Rig,
+  to: DType,
+  from: DType,
+  vectors?: Pick<CopyCase, 'inputs' | 'outputs'>,
+) {
   const dense = { dst: run(to, LENGTH), src: run(from, LENGTH) };
   const transposed = { dst: rows(to, HEIGHT, WIDTH), src: columns(from, HEIGHT, WIDTH) };
   const stepped = {
@@ -31,7 +36,7 @@ async function checkCast(rig: Rig, to: DType, from: DType, vectors?: CopyCase['v
     ...[UPLOAD, DOWNLOAD].map(({ ends }) => ({ ...dense, ends: ends(rig) })),
   ];
   for (const copy of rig.settings.effort === 'quick' ? cases.slice(0, 2) : cases) {
-    await checkCopy(rig, { ...copy, mode: rig.mode, vectors });
+    await checkCopy(rig, { ...copy, mode: rig.mode, ...vectors });
   }
 }
 

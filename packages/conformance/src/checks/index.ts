@@ -8,6 +8,7 @@ import { LAYOUT_CHECKS } from './layouts.js';
 import { MEMORY_CHECKS } from './memory.js';
 import { RESIZE_CHECKS } from './resize.js';
 import { ROUTE_CHECKS } from './routes.js';
+import { SCALING_CHECKS } from './scaling.js';
 import { STREAM_CHECKS } from './streams.js';
 
 /** From simple to compound, so that the first failure is the nearest to the fault. */
@@ -18,6 +19,7 @@ export const CHECKS: readonly Check[] = [
   ...FILL_CHECKS,
   ...CAST_CHECKS,
   ...LAYOUT_CHECKS,
+  ...SCALING_CHECKS,
   ...GUARD_CHECKS,
   ...RESIZE_CHECKS,
   ...CHECKPOINT_CHECKS,

@@ -7,6 +7,7 @@ import { roundUp } from '../memory/pool.js';
 import { hostSpan } from '../memory/segments.js';
 import type { Lane } from '../order/lane.js';
 import { PromiseOnly, type Wait } from '../order/task.js';
+import { allOf, type Track } from '../order/timeline.js';
 import { host } from '../runtime/container.js';
 import type { Driver } from '../runtime/driver.js';
 import type { Medium } from './media.js';
@@ -43,15 +44,15 @@ export class HostEnd {
 /** It can only move bytes as they are, and only the way that its medium goes. */
 export class FileEnd {
   readonly medium: Medium;
-  readonly #position: number;
+  readonly position: number;
 
   constructor(medium: Medium, position: number) {
     this.medium = medium;
-    this.#position = position;
+    this.position = position;
   }
 
   send(wire: HostSpan, offset: number): Wait {
-    return this.medium.move(this.#position + offset, wire);
+    return this.medium.move(this.position + offset, wire);
   }
 
   receive(wire: HostSpan, offset: number): Wait {
@@ -65,14 +66,22 @@ export class DeviceEnd {
   readonly offset: number;
   readonly lane: Lane;
   readonly driver: Driver;
+  /** The record of the bytes that it may touch. */
+  readonly track: Track | undefined;
   /** Device memory for the wire, where this end must pack or unpack. Stream order guards its reuse. */
   scratch: DeviceEnd | undefined = undefined;
 
-  constructor(memory: Memory, offset: number, lane: Lane) {
+  constructor(
+    memory: Memory,
+    offset: number,
+    lane: Lane,
+    track: Track | undefined = memory.timeline,
+  ) {
     this.memory = memory;
     this.offset = offset;
     this.lane = lane;
     this.driver = lane.driver;
+    this.track = track;
   }
 
   /** The backend moves flat bytes only in multiples of this. */
@@ -84,20 +93,26 @@ export class DeviceEnd {
     return this.driver.backend.copyEngine.read !== undefined;
   }
 
+  at(offset: number): DeviceEnd {
+    return offset === 0
+      ? this
+      : new DeviceEnd(this.memory, this.offset + offset, this.lane, this.track);
+  }
+
   send(wire: HostSpan, offset: number, pack?: Plan): PromiseOnly | undefined {
-    const { memory, offset: at } = this.packed(offset, pack);
+    const { memory, offset: at, track } = this.packed(offset, pack);
     const { driver } = this;
     const engine = driver.backend.copyEngine;
     const [to, from] = [this.#padded(wire), memory.place(at)];
-    const reading = this.lane.submit('download', undefined, memory.timeline, (stream) =>
+    const reading = this.lane.submit('download', undefined, track, (stream) =>
       engine.read ? void engine.read(to, from, stream) : engine.readAsync?.(to, from, stream),
     );
     return reading && new PromiseOnly(readBackFrom(driver), driver.outcomeOf('download', reading));
   }
 
   receive(wire: HostSpan, offset: number, unpack?: Plan): undefined {
-    this.unpacking(offset, unpack, ({ memory, offset: at }) =>
-      this.lane.submit('upload', memory.timeline, undefined, (stream) =>
+    this.unpacking(offset, unpack, ({ memory, offset: at, track }) =>
+      this.lane.submit('upload', track, undefined, (stream) =>
         this.driver.backend.copyEngine.write(memory.place(at), this.#padded(wire), stream),
       ),
     );
@@ -142,15 +157,13 @@ export class DeviceEnd {
     const to = this.memory.place(this.offset);
     const from = src.memory.place(src.offset);
     const table = plan.tableOn(src.driver)?.timeline;
-    table?.precede(src.lane, false);
-    src.lane.submit('copy', this.memory.timeline, src.memory.timeline, (stream) => {
+    src.lane.submit('copy', this.track, table ? allOf([src.track, table]) : src.track, (stream) => {
       if (copyBytes) copyBytes.call(engine, to, from, plan.count * plan.dstWidth, stream);
       else kernel?.(to, from, stream);
     });
-    table?.record(src.lane, false);
     if (this.lane === src.lane) return;
     this.lane.follow(src.lane, src.lane.submitted);
-    this.memory.timeline?.record(this.lane, true);
+    this.track?.record(this.lane, true);
   }
 
   #byteCopy(src: DeviceEnd, plan: Plan): CopyEngine['copy'] {
@@ -164,10 +177,6 @@ export class DeviceEnd {
   /** Only a wire between a slot and scratch memory is ever unaligned, and both have room to spare. */
   #padded(wire: HostSpan): HostSpan {
     return hostSpan(wire.address, roundUp(wire.nbytes, this.alignment));
-  }
-
-  at(offset: number): DeviceEnd {
-    return offset === 0 ? this : new DeviceEnd(this.memory, this.offset + offset, this.lane);
   }
 }
 

@@ -10,6 +10,7 @@ import { type Context, laneOf } from '../runtime/context.js';
 import { CPU, META } from '../runtime/device.js';
 import { DeviceEnd, HostEnd } from './ends.js';
 import { Plan } from './plan.js';
+import { trackOf } from './span.js';
 
 /** A tensor as it was when an operation was called, with its bounds checked. */
 export interface Region {
@@ -70,14 +71,21 @@ export const endAt = (memory: Memory, offset: number, context: Context): HostEnd
     ? new HostEnd(memory, offset)
     : new DeviceEnd(memory, offset, laneOf(context, memory.device));
 
+/** `endAt`, ordered on a device only against work on the region's own span. */
+function endIn(region: Region, offset: number, context: Context): HostEnd | DeviceEnd {
+  const { memory } = region;
+  if (memory.device === CPU) return new HostEnd(memory, offset);
+  return new DeviceEnd(memory, offset, laneOf(context, memory.device), trackOf(region));
+}
+
 export function dstEnd(call: Call, dst: Region, plan: Plan): HostEnd | DeviceEnd {
   checkStillFits(call, dst, plan.dstWidth);
-  return endAt(dst.memory, dst.layout.offset * plan.dstWidth + plan.dstShift, call.context);
+  return endIn(dst, dst.layout.offset * plan.dstWidth + plan.dstShift, call.context);
 }
 
 export function srcEnd(call: Call, src: Region, plan: Plan): HostEnd | DeviceEnd {
   checkStillFits(call, src, plan.srcWidth);
-  return endAt(src.memory, src.layout.offset * plan.srcWidth + plan.srcShift, call.context);
+  return endIn(src, src.layout.offset * plan.srcWidth + plan.srcShift, call.context);
 }
 
 /** When the turn comes: the region may have counted on an async resize that then failed. */

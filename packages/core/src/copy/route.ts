@@ -101,7 +101,7 @@ function movesAsIs(end: End, cut: Cut, side: 'dst' | 'src'): boolean {
 const needsNoPadding = (end: End, { boxes }: Cut): boolean =>
   !(end instanceof DeviceEnd) || boxes.every(({ nbytes }) => nbytes % end.alignment === 0);
 
-const canRun = (end: End, plan: Plan): boolean =>
+export const canRun = (end: End, plan: Plan): boolean =>
   end instanceof HostEnd || (end instanceof DeviceEnd && plan.kernelOn(end.driver) !== undefined);
 
 function largestPiece(end: End): number {
