@@ -6,7 +6,7 @@ import { NO_SCALING, reversedPairs, type Scaling, scalingFor } from './scaling.j
 import { type Dim, Pack, sizeOf, type Tiling, tileByRows, tileCopy, Unpack } from './tiling.js';
 
 /** A copy that moves this much leaves little in the cache, so its writes go straight to memory. */
-const STREAMING_BYTES = 32 * MiB;
+export const CACHE_BYTES = 32 * MiB;
 /** For a loop that moves one cell at a time. */
 const CELL_NS = 0.4;
 
@@ -70,7 +70,7 @@ export class Copier {
     const dstBytes = count * dstWidth;
     const fresh = isFresh(native, dst, dstBytes);
     // A page that was just cleared is in the cache already.
-    const streaming = !fresh && (unread || dstBytes + sourceBytes(program) >= STREAMING_BYTES);
+    const streaming = !fresh && (unread || dstBytes + sourceBytes(program) >= CACHE_BYTES);
     this.#describe(program, dst, src, streaming);
     if (!fresh)
       return this.#jobs.track(native.startCopy(pairs, tiles, grainFor(native, tiles, ns), 0));

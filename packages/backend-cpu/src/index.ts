@@ -1,6 +1,6 @@
 import { cpus } from 'node:os';
 import type { Host, HostBackend } from '@tensorferry/core';
-import { Copier } from './copy.js';
+import { CACHE_BYTES, Copier } from './copy.js';
 import { readFile, writeFile } from './files.js';
 import { Jobs } from './jobs.js';
 import { Memory } from './memory.js';
@@ -23,6 +23,7 @@ function createHost(): Host {
     memory: new Memory(native),
     watcher: { watch, unwatch, sweep, collectGarbage },
     sharing: createSharing(native),
+    cacheBytes: CACHE_BYTES,
     planCopy: (plan) => copier.plan(plan),
     planScaled: (plan) => copier.planScaled(plan),
     copyBytes: (dst, src, nbytes, streaming) => copier.copyBytes(dst, src, nbytes, streaming),

@@ -40,6 +40,8 @@ export interface Host {
   readonly memory: HostMemory;
   readonly watcher: Watcher;
   readonly sharing: HostSharing;
+  /** A copy that moves more than this leaves little in the caches, and should bypass them. */
+  readonly cacheBytes: number;
   planCopy(plan: CopyPlan): HostCopy;
   planScaled(plan: ScaledPlan): HostScaledCopy;
   /** A flat copy. `streaming` says that no CPU reads `dst` soon, so it should bypass the caches. */

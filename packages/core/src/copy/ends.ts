@@ -137,11 +137,16 @@ export class DeviceEnd {
     this.at(offset).copyFrom(scratch, unpack);
   }
 
+  /** Whether `copyFrom` is the backend's flat copy, which needs no kernel. */
+  copiesBytes(src: DeviceEnd, plan: Plan): boolean {
+    return this.#byteCopy(src, plan) !== undefined;
+  }
+
   /** Whether the backend can do `copyFrom` in one call. */
   reaches(src: DeviceEnd, plan: Plan): boolean {
     const { backend } = src.driver;
     if (backend !== this.driver.backend) return false;
-    if (this.#byteCopy(src, plan)) return true;
+    if (this.copiesBytes(src, plan)) return true;
     const accessible = src.driver === this.driver || src.driver.canAccess(this.driver);
     return accessible && plan.kernelOn(src.driver) !== undefined;
   }

@@ -53,11 +53,16 @@ export async function copyScaledAsync(
   await completion(call, dst.memory.device);
 }
 
-export const memoriesOf = (scaling: Scaling | undefined): Memory[] =>
-  scaling?.tensors.map(({ values }) => values.memory) ?? [];
+/** What a copy reads besides its source. */
+export const sourcesOf = (scaling: Scaling | undefined): Region[] =>
+  scaling?.tensors.map(({ values }) => values) ?? [];
 
 const claimFor = ({ context }: Call, dst: Region, src: Region, scaling: Scaling): Claim =>
-  claimOf(context, [dst.memory], [src.memory, ...memoriesOf(scaling)]);
+  claimOf(
+    context,
+    [dst.memory],
+    [src, ...sourcesOf(scaling)].map(({ memory }) => memory),
+  );
 
 export class ScaledCopy {
   readonly plan: Plan;
@@ -69,7 +74,7 @@ export class ScaledCopy {
   /** Checks the copy. Undefined means that there is nothing to move. */
   static of(operation: string, dst: Region, src: Region, scaling: Scaling): ScaledCopy | undefined {
     if (!planCopy(operation, dst, src)) return undefined;
-    for (const memory of memoriesOf(scaling)) checkHasData(operation, memory);
+    for (const { memory } of sourcesOf(scaling)) checkHasData(operation, memory);
     return new ScaledCopy(operation, dst, src, scaling);
   }
 

@@ -2,7 +2,7 @@
 import { checkOptions } from '../checks.js';
 import { copySteps } from '../copy/copy.js';
 import { checkHasData, planCopy, type Region } from '../copy/region.js';
-import { memoriesOf, ScaledCopy } from '../copy/scaled.js';
+import { ScaledCopy, sourcesOf } from '../copy/scaled.js';
 import { checkCast, checkDType, DTYPES, type DType, dtypeWidth, isDType } from '../dtype.js';
 import { invalid, show } from '../errors.js';
 import { checkShape } from '../layout/layout.js';
@@ -173,7 +173,11 @@ export async function convertAsync(tensor: Tensor, target: Target): Promise<Tens
     if (plan) yield* copySteps(call, dst, src, plan);
   }
 
-  const { reads } = claimOf(context, [], [src.memory, ...memoriesOf(scaling)]);
+  const { reads } = claimOf(
+    context,
+    [],
+    [src, ...sourcesOf(scaling)].map(({ memory }) => memory),
+  );
   const stream = known ? laneOf(context, known) : STARTING;
   try {
     await runAsync(call, { reads: [...reads, stream], writes: [] }, steps());
