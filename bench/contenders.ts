@@ -1,10 +1,9 @@
 import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
 import { type Command, Runner } from './runner.js';
-import type { Workload } from './workload.js';
+import { PEERS, type PeerName, type Workload } from './workload.js';
 
-export const PEERS = { torch: 'PyTorch', numpy: 'NumPy', cupy: 'CuPy', jax: 'JAX' };
-export type PeerName = keyof typeof PEERS;
+const PYTHON_PEERS: PeerName[] = ['torch', 'numpy', 'cupy', 'jax'];
 
 interface Settings {
   device: string;
@@ -12,7 +11,9 @@ interface Settings {
   timeout: number;
 }
 
-/** A library and its processes: one for the warm workloads, and a fresh one for each other. */
+export const needsFresh = ({ measure }: Workload) => measure === 'first' || measure === 'memory';
+
+/** A library and its processes: one that most workloads share, and a fresh one for each other. */
 export class Contender {
   #shared?: Runner;
   readonly #fresh: Runner[] = [];
@@ -20,10 +21,9 @@ export class Contender {
   constructor(
     readonly label: string,
     readonly command: Command,
-    readonly takesCheckpoints = true,
   ) {}
 
-  /** The process for warm workloads, replaced if it has ended. */
+  /** Replaced if it has ended. */
   get shared(): Runner {
     if (!this.#shared?.alive) this.#shared = new Runner(this.command);
     return this.#shared;
@@ -31,21 +31,14 @@ export class Contender {
 
   /** Importing a peer takes seconds, so processes start together, before anything is timed. */
   async start(workloads: Workload[]): Promise<string[]> {
-    for (const workload of workloads) {
-      if (this.needsFresh(workload)) this.#fresh.push(new Runner(this.command));
-    }
+    this.#fresh.push(...workloads.filter(needsFresh).map(() => new Runner(this.command)));
     const runners = [this.shared, ...this.#fresh];
     const [{ about }] = await Promise.all(runners.map((runner) => runner.greeting));
     return about;
   }
 
-  /** No process is started only to decline. */
-  needsFresh({ measure, operation }: Workload): boolean {
-    return measure !== 'warm' && (this.takesCheckpoints || !('checkpoint' in operation));
-  }
-
-  takeFresh(): Runner {
-    return this.#fresh.pop() ?? new Runner(this.command);
+  runnerFor(workload: Workload): Runner {
+    return needsFresh(workload) ? (this.#fresh.pop() ?? new Runner(this.command)) : this.shared;
   }
 
   async stop(): Promise<void> {
@@ -54,21 +47,33 @@ export class Contender {
 }
 
 export function ourselves({ device, threads, timeout }: Settings): Contender {
-  const args = [process.argv[1], '--serve', '--device', device];
+  const env: Record<string, string> = {};
   // Given every core, tensorferry chooses how many to use, as it does for users.
-  const env: Record<string, string> =
-    threads === availableParallelism() ? {} : { TENSORFERRY_THREADS: String(threads) };
-  return new Contender('tensorferry', { file: process.execPath, args, env, timeout });
+  if (threads !== availableParallelism()) env.TENSORFERRY_THREADS = String(threads);
+  if (device.startsWith('webgpu')) {
+    env.TENSORFERRY_BACKENDS = resolve('packages/backend-webgpu/dist/index.js');
+  }
+  return new Contender('tensorferry', { ...served('tensorferry', device), env, timeout });
 }
 
 /** Peers run on the CPU beside a device that they do not have, such as the simulator. */
 export function peer(name: PeerName, { device, threads, timeout }: Settings): Contender {
+  if (!PYTHON_PEERS.includes(name)) {
+    return new Contender(PEERS[name], { ...served(name, 'cpu'), timeout });
+  }
   const theirs = device.startsWith('cuda') ? device : 'cpu';
-  const command = {
+  return new Contender(PEERS[name], {
     file: process.env.TENSORFERRY_PYTHON ?? 'python3',
     args: [resolve('bench/peers/serve.py'), name, theirs, String(threads)],
-    env: { XLA_PYTHON_CLIENT_PREALLOCATE: 'false' },
+    // OpenMP's threads still spin from one call to the next, but not for 200 ms after each turn.
+    env: { XLA_PYTHON_CLIENT_PREALLOCATE: 'false', KMP_BLOCKTIME: '5' },
     timeout,
+  });
+}
+
+function served(library: string, device: string) {
+  return {
+    file: process.execPath,
+    args: [process.argv[1], '--serve', library, '--device', device],
   };
-  return new Contender(PEERS[name], command, name === 'torch');
 }

@@ -1,88 +1,119 @@
-/** Runs one workload by each contender in turn, and compares what they made. */
-import { rm } from 'node:fs/promises';
+/** Runs one workload by each contender, and compares what they made. */
+import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Contender } from './contenders.js';
-import { messageOf } from './format.js';
+import { EXTENSIONS } from './checkpoints.js';
+import { type Contender, needsFresh } from './contenders.js';
 import type { Inputs } from './inputs.js';
-import { type Measurement, measure } from './measure.js';
-import type { Refusal } from './protocol.js';
-import { Unsupported } from './runner.js';
-import type { Workload } from './workload.js';
+import { type Measurement, measure, warmUp } from './measure.js';
+import { type Assignment, type Refusal, refusalFor } from './protocol.js';
+import type { Outcome, Result } from './results.js';
+import type { Runner } from './runner.js';
+import type { PeerName, Workload } from './workload.js';
 
-export type Outcome = Measurement | Refusal;
+/** One contender's part in a row. After a refusal, its remaining steps are passed over. */
+class Entrant {
+  outputs: string[] = [];
+  measurement?: Measurement;
+  #refusal?: Refusal;
 
-export interface Result {
-  workload: Workload;
-  ours: Outcome;
-  /** By label. */
-  peers: Record<string, Outcome>;
-  /** `unchecked` when we, or all the peers, have no output. */
-  check: 'checked' | 'unchecked' | 'MISMATCH';
-  mismatches: string[];
-  /** How long the row took, with its set-up and checks. */
-  elapsed: number;
-}
+  constructor(
+    readonly label: string,
+    readonly runner: Runner,
+    readonly assignment: Assignment,
+  ) {}
 
-export function isMeasured(outcome: Outcome | undefined): outcome is Measurement {
-  return outcome !== undefined && 'cost' in outcome;
+  get outcome(): Outcome {
+    return this.#refusal ?? this.measurement ?? refusalFor('it was not timed');
+  }
+
+  async step(action: () => Promise<unknown>): Promise<void> {
+    if (this.#refusal) return;
+    await action().catch((error) => {
+      this.#refusal = refusalFor(error);
+    });
+  }
+
+  rest(): Promise<void> {
+    return this.step(() => this.runner.ask('rest', {}));
+  }
 }
 
 export class Contest {
-  /** An async workload takes the peers' figures from its blocking twin. */
-  readonly #peerOutcomes = new Map<string, Outcome>();
-
   constructor(
     readonly ours: Contender,
-    readonly peers: Contender[],
+    readonly peers: Map<PeerName, Contender>,
     readonly inputs: Inputs,
-    readonly budget: number,
   ) {}
 
-  async run(workload: Workload): Promise<Result> {
+  async run(workload: Workload, asked: PeerName[], budget: number): Promise<Result> {
     const start = performance.now();
-    const ours = await this.#turn(this.ours, workload);
-    const peers: Result['peers'] = {};
-    for (const peer of this.peers) {
-      const key = JSON.stringify([peer.label, workload.operation, workload.measure]);
-      peers[peer.label] = this.#peerOutcomes.get(key) ?? (await this.#turn(peer, workload));
-      this.#peerOutcomes.set(key, peers[peer.label]);
-    }
-    const elapsed = (performance.now() - start) / 1000;
-    return { workload, ours, peers, ...compare(ours, peers), elapsed };
+    const { operation, calls } = workload;
+    const input = await this.inputs.fileFor(operation);
+    const folder = join(this.inputs.folder, 'outputs');
+    const format = ('checkpoint' in operation && operation.checkpoint?.format) || 'safetensors';
+    const enter = (contender: Contender, async = false) => {
+      const label = contender.label + (async ? ' async' : '');
+      const output = join(folder, label + EXTENSIONS[format]);
+      return new Entrant(label, contender.runnerFor(workload), { operation, async, input, output });
+    };
+
+    await mkdir(folder);
+    const mine = enter(this.ours, calls === 'async');
+    const present = [...this.peers].filter(([name]) => asked.includes(name));
+    const theirs = present.map(([, contender]) => enter(contender));
+    await this.#heat([mine, ...theirs], workload, budget);
+    const twin = calls === 'both' ? enter(this.ours, true) : undefined;
+    if (twin) await this.#heat([twin], workload, budget);
+    await rm(folder, { recursive: true });
+
+    return {
+      workload,
+      ours: mine.outcome,
+      twin: twin?.outcome,
+      peers: Object.fromEntries(present.map(([name], at) => [name, theirs[at].outcome])),
+      ...compare(twin ? [mine, twin] : [mine], theirs),
+      elapsed: (performance.now() - start) / 1000,
+    };
   }
 
-  async #turn(contender: Contender, workload: Workload): Promise<Outcome> {
-    const { operation, async = false } = workload;
-    const output = join(this.inputs.folder, 'output.safetensors');
-    let spent = contender.needsFresh(workload);
-    const runner = spent ? contender.takeFresh() : contender.shared;
-    try {
-      await runner.greeting;
-      const assignment = { operation, async, input: await this.inputs.fileFor(operation), output };
-      return await measure(runner, assignment, workload.measure, this.budget);
-    } catch (error) {
-      // Our process ends at its first failure, so that a lost device costs one row.
-      spent ||= contender === this.ours;
-      const refused = error instanceof Unsupported ? 'unsupported' : 'failed';
-      return { refused, reason: messageOf(error) };
-    } finally {
-      if (spent) await runner.stop();
-      await rm(output, { force: true });
+  /** The entrants prepare at once and finish at once, but each is timed while the others sleep. */
+  async #heat(entrants: Entrant[], workload: Workload, budget: number): Promise<void> {
+    await Promise.all(
+      entrants.map(async (one) => {
+        await one.step(() => warmUp(one.runner, one.assignment, workload));
+        await one.rest();
+      }),
+    );
+    for (const one of entrants) {
+      await one.step(async () => {
+        one.measurement = await measure(one.runner, one.assignment, workload, budget);
+      });
+      if (one !== entrants.at(-1)) await one.rest();
     }
+    await Promise.all(
+      entrants.map(async (one) => {
+        await one.step(async () => {
+          one.outputs = (await one.runner.ask('finish', {})).outputs.toSorted();
+        });
+        // Our process ends at a failure, so that a lost device costs one row.
+        const broken = 'refused' in one.outcome && one.outcome.refused === 'failed';
+        if (needsFresh(workload) || (broken && one === entrants[0])) await one.runner.stop();
+      }),
+    );
   }
 }
 
-function compare(ours: Outcome, peers: Result['peers']): Pick<Result, 'check' | 'mismatches'> {
-  if (!isMeasured(ours) || !Object.values(peers).some(isMeasured)) {
-    return { check: 'unchecked', mismatches: [] };
-  }
-  const mismatches = Object.entries(peers).flatMap(([label, theirs]) => {
-    if (!isMeasured(theirs)) return [];
-    const longer = ours.outputs.length > theirs.outputs.length ? ours : theirs;
-    const at = longer.outputs.findIndex((_, at) => ours.outputs[at] !== theirs.outputs[at]);
+function compare(ours: Entrant[], peers: Entrant[]): Pick<Result, 'check' | 'mismatches'> {
+  const witnesses = peers.filter(({ outputs }) => outputs.length > 0);
+  const timed = ours.filter(({ outcome }) => 'cost' in outcome);
+  const pairs = timed.flatMap((mine) => witnesses.map((theirs) => [mine, theirs]));
+  const mismatches = pairs.flatMap(([mine, theirs]) => {
+    const longer = mine.outputs.length > theirs.outputs.length ? mine : theirs;
+    const at = longer.outputs.findIndex((_, at) => mine.outputs[at] !== theirs.outputs[at]);
     if (at < 0) return [];
-    const [mine = 'nothing', other = 'nothing'] = [ours.outputs[at], theirs.outputs[at]];
-    return [`we made ${mine}, but ${label} made ${other}`];
+    const [one = 'nothing', other = 'nothing'] = [mine.outputs[at], theirs.outputs[at]];
+    return [`${mine.label} made ${one}, but ${theirs.label} made ${other}`];
   });
+  if (pairs.length === 0) return { check: 'unchecked', mismatches };
   return { check: mismatches.length > 0 ? 'MISMATCH' : 'checked', mismatches };
 }

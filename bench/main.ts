@@ -2,97 +2,94 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, totalmem } from 'node:os';
 import { join } from 'node:path';
-import { type Contender, ourselves, type PeerName, peer } from './contenders.js';
+import { toChart } from './chart.js';
+import { type Contender, ourselves, peer } from './contenders.js';
 import { Contest } from './contest.js';
 import { formatBytes, formatSeconds, messageOf, plainText } from './format.js';
 import { Inputs } from './inputs.js';
-import { measureImport } from './measure.js';
+import { LIBRARIES } from './libraries.js';
 import { type Options, parseOptions } from './options.js';
-import { serve } from './ours/serve.js';
-import { Report, terminalRow } from './report.js';
-import { SUITES } from './suites.js';
-import type { Workload } from './workload.js';
-
-const USUAL_PEERS: Record<keyof typeof SUITES, PeerName[]> = {
-  gpu: ['torch', 'cupy', 'jax'],
-  cpu: ['torch', 'numpy'],
-};
-const IMPORT = 'Import of the package';
+import { blocksOf, summaryOf, toMarkdown, toTerminal } from './report.js';
+import { type GroupResult, hasFailed, type Result, shareOf } from './results.js';
+import { serve } from './serve.js';
+import { chooseGroups, suiteFor } from './suites/index.js';
+import { type Group, PEERS, type PeerName } from './workload.js';
 
 async function benchmark(options: Options): Promise<void> {
   const ours = ourselves(options);
   const { device } = await ours.shared.greeting;
-  const suite = options.suite ?? (device === 'cpu' ? 'cpu' : 'gpu');
-  const isChosen = (title: string) =>
-    options.filter?.test(title) !== false && !options.skip?.test(title);
-  const workloads = SUITES[suite](options.scale).filter(({ group, name }) =>
-    isChosen(`${group}: ${name}`),
-  );
-  if (workloads.length === 0 && !isChosen(IMPORT)) {
-    throw new Error(`no workload of the ${suite} suite is left; widen --filter or --skip`);
-  }
-
+  const suite = options.suite ?? suiteFor(device);
+  const groups = chooseGroups(suite, options);
   const inputs = new Inputs(temporaryFolder(options.folder), options.seed);
-  const asked = (options.peers ?? USUAL_PEERS[suite]).map((name) =>
-    peer(name, { ...options, device }),
-  );
-  const { peers, about } = await start(ours, asked, workloads, inputs);
-  const machine = `${cpus()[0]?.model}, ${options.threads} threads, ${formatBytes(totalmem())}`;
-  const report = new Report(
-    [`The ${suite} suite on ${device} at scale ${options.scale}`, machine, ...about].map(plainText),
-    peers.map(({ label }) => label),
-  );
-  console.log([...report.about, "In brackets: the peer's time over ours."].join('\n'));
+  const { peers, versions } = await start(ours, groups, inputs, { ...options, device });
+  const about = [
+    `The ${suite} suite on ${device} at scale ${options.scale}, with --seed ${options.seed}`,
+    `${cpus()[0]?.model}, ${options.threads} threads, ${formatBytes(totalmem())}`,
+    ...versions,
+  ];
+  const legend = `Started in ${formatSeconds(process.uptime())}. In brackets: the peer's time over ours.`;
+  console.log(toTerminal([{ list: [...about, legend] }]));
 
-  const contest = new Contest(ours, peers, inputs, options.seconds);
-  for (const group of new Set(workloads.map(({ group }) => group))) {
-    console.log(`\n${terminalRow(report.heading(group))}`);
-    for (const workload of workloads.filter((workload) => workload.group === group)) {
-      const result = await contest.run(workload);
-      report.results.push(result);
-      console.log(terminalRow(report.row(result)));
-      writeFiles(report, options);
-    }
-    for (const means of report.means(group)) console.log(terminalRow(means));
-    for (const remark of report.remarks(group)) console.log(`  ${remark}`);
+  const contest = new Contest(ours, peers, inputs);
+  const done: GroupResult[] = [];
+  for (const group of groups) {
+    const found = await runGroup(contest, group, options.seconds);
+    const elapsed = found.results.reduce((sum, result) => sum + result.elapsed, 0);
+    const took = { list: [`Took ${formatSeconds(elapsed)}`] };
+    console.log(toTerminal([...blocksOf(found, options.all), took]));
+    done.push(found);
+    writeFiles(device, about, done, options);
   }
-  await Promise.all([ours, ...asked].map((contender) => contender.stop()));
+  await Promise.all([ours, ...peers.values()].map((contender) => contender.stop()));
 
-  if (isChosen(IMPORT)) report.closing.push(`${IMPORT}: ${formatSeconds(measureImport())}`);
-  writeFiles(report, options);
-  const verdict = report.failed ? 'FAILED' : 'Finished';
-  console.log(
-    ['', ...report.closing, `${verdict} in ${formatSeconds(process.uptime())}`].join('\n'),
-  );
-  if (report.failed) process.exitCode = 1;
+  const failed = done.some(({ results }) => results.some(hasFailed));
+  console.log(`\n${toTerminal([summaryOf(done)])}`);
+  console.log(`${failed ? 'FAILED' : 'Finished'} in ${formatSeconds(process.uptime())}`);
+  if (failed) process.exitCode = 1;
 }
 
 /** Starts every process and writes every input, so that neither happens during a turn. */
-async function start(ours: Contender, asked: Contender[], workloads: Workload[], inputs: Inputs) {
-  const [about, greetings] = await Promise.all([
-    ours.start(workloads),
-    Promise.allSettled(asked.map((contender) => contender.start(workloads))),
-    ...workloads.map(({ operation }) => inputs.fileFor(operation)),
-  ]);
-  const peers: Contender[] = [];
-  for (const [index, greeting] of greetings.entries()) {
-    const contender = asked[index];
-    if (greeting.status === 'fulfilled') {
-      peers.push(contender);
-      about.push(...greeting.value);
-    } else {
+async function start(ours: Contender, groups: Group[], inputs: Inputs, options: Options) {
+  const rows = groups.flatMap(({ rows, peers }) => rows.map((row) => ({ peers, ...row })));
+  const peers = new Map<PeerName, Contender>();
+  const startPeer = async (name: PeerName) => {
+    const theirs = rows.filter((row) => row.peers.includes(name));
+    if (theirs.length === 0) return [];
+    const contender = peer(name, options);
+    peers.set(name, contender);
+    return contender.start(theirs).catch(async (error) => {
+      peers.delete(name);
       await contender.stop();
-      about.push(`${contender.label} is missing: ${messageOf(greeting.reason)}`);
-    }
-  }
-  return { peers, about };
+      return [`${PEERS[name]} is missing: ${messageOf(error)}`];
+    });
+  };
+  const [versions] = await Promise.all([
+    Promise.all([ours.start(rows), ...options.peers.map(startPeer)]),
+    ...rows.map(({ operation }) => inputs.fileFor(operation)),
+  ]);
+  return { peers, versions: versions.flat() };
 }
 
-/** Written after every row, so that a run that is cut short keeps what it has. */
-function writeFiles(report: Report, { json, markdown }: Options): void {
-  const withoutOutputs = (key: string, value: unknown) => (key === 'outputs' ? undefined : value);
-  if (json) writeFileSync(json, `${JSON.stringify(report, withoutOutputs, 1)}\n`);
-  if (markdown) writeFileSync(markdown, report.toMarkdown());
+async function runGroup(contest: Contest, { rows, ...group }: Group, seconds: number) {
+  const results: Result[] = [];
+  for (const row of rows) {
+    const result = await contest.run(row, row.peers ?? group.peers, seconds * (group.effort ?? 1));
+    const baseline = results.find(({ workload }) => workload.name === row.baseline);
+    results.push({ ...result, share: baseline && shareOf(result, baseline) });
+  }
+  return { ...group, results };
+}
+
+/** Written after every group, so that a run that is cut short keeps what it has. */
+function writeFiles(device: string, about: string[], groups: GroupResult[], options: Options) {
+  const { json, markdown, chart, all } = options;
+  if (json) writeFileSync(json, `${JSON.stringify({ about, groups })}\n`);
+  if (markdown) {
+    const tables = groups.flatMap((group) => blocksOf(group, all));
+    writeFileSync(markdown, toMarkdown([{ list: about }, ...tables, summaryOf(groups)]));
+  }
+  const title = `tensorferry on ${device}: the fastest peer's time over ours`;
+  if (chart) writeFileSync(chart, toChart(title, groups));
 }
 
 function temporaryFolder(parent: string): string {
@@ -104,7 +101,8 @@ function temporaryFolder(parent: string): string {
 
 try {
   const options = parseOptions();
-  await (options.serve ? serve(options.device) : benchmark(options));
+  const { serve: library, device } = options;
+  await (library ? serve(() => LIBRARIES[library](device)) : benchmark(options));
 } catch (error) {
   console.error(`bench: ${plainText(messageOf(error))}`);
   process.exit(1);

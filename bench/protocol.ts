@@ -15,7 +15,7 @@ export interface Assignment {
   operation: Operation;
   async: boolean;
   /** See `Inputs.fileFor`. */
-  input?: string;
+  input: string;
   /** Where to save a checkpoint. */
   output: string;
 }
@@ -32,10 +32,12 @@ export interface Timing {
 export interface Requests {
   prepare(assignment: Assignment): object;
   time(batch: { calls: number }): Timing;
+  /** Waits for the contender's threads to sleep. */
+  rest(nothing: object): object;
   /**
-   * Describes the last call's outputs, frees everything and waits for its own threads to rest.
-   * A line is: name, dtype, sizes joined by `x`, `row-major` or `strided`, and the digest. That is
-   * the CRC-32 of the little-endian CRC-32s of each MiB in row-major order, so threads can share it.
+   * Describes the last call's outputs and frees everything. A line is: name, dtype, sizes joined by
+   * `x`, `row-major` or `strided`, and the digest. That is the CRC-32 of the little-endian CRC-32s
+   * of each MiB in row-major order, so threads can share it.
    */
   finish(nothing: object): { outputs: string[] };
 }
@@ -48,4 +50,14 @@ export type Request = {
 export interface Refusal {
   refused: 'unsupported' | 'failed';
   reason: string;
+}
+
+/** Work that a library cannot do. It has the code of tensorferry's own error for that. */
+export class Unsupported extends Error {
+  readonly code = 'UNSUPPORTED';
+}
+
+export function refusalFor(error: unknown): Refusal {
+  const { code, message = String(error) } = Object(error);
+  return { refused: code === 'UNSUPPORTED' ? 'unsupported' : 'failed', reason: message };
 }

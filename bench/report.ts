@@ -1,118 +1,133 @@
-/** Results as table cells, and those as text for a terminal or as Markdown. */
-import { isMeasured, type Outcome, type Result } from './contest.js';
+/** Results as tables, and those as text for a terminal or as Markdown. */
 import { formatBytes, formatNumber, formatSeconds, plainText } from './format.js';
-import type { Workload } from './workload.js';
+import { formatVerdict, type Verdict, verdictsOf, verdictsOfMeans } from './goals.js';
+import {
+  type GroupResult,
+  isMeasured,
+  meanRatio,
+  type Outcome,
+  type Result,
+  ratioTo,
+  stallOf,
+  worstBy,
+} from './results.js';
+import { PEER_NAMES, PEERS, type PeerName, type Workload } from './workload.js';
 
-const NAME_WIDTH = 58;
-const CELL_WIDTH = 19;
+/** Rows of cells with the heading first, or a list of remarks. */
+export type Block = { table: string[][] } | { list: string[] };
 
-export class Report {
-  readonly results: Result[] = [];
-  /** Whole-run facts that follow the tables. */
-  readonly closing: string[] = [];
-
-  constructor(
-    readonly about: string[],
-    readonly peers: string[],
-  ) {}
-
-  get failed(): boolean {
-    return this.results.some(
-      ({ ours, peers, check }) =>
-        check === 'MISMATCH' ||
-        [ours, ...Object.values(peers)].some((one) => !isMeasured(one) && one.refused === 'failed'),
-    );
+/** With `everyRow` unset, a large group is given by its worst rows. */
+export function blocksOf(group: GroupResult, everyRow: boolean): Block[] {
+  const { title, results, worst = Number.POSITIVE_INFINITY, baselines } = group;
+  const remarks = { list: remarksOn(results) };
+  if (everyRow || results.length <= worst) {
+    return [tableOf(title, group, results, true), remarks];
   }
+  const byRatio = worstBy(results, (result) => ratioTo(result), worst);
+  const byShare = worstBy(results, (result) => result.share, worst);
+  const heading = `${title}: the worst of ${results.length} against`;
+  return [
+    ...(byRatio.length > 0 ? [tableOf(`${heading} the peers`, group, byRatio, true)] : []),
+    ...(byShare.length > 0 ? [tableOf(`${heading} ${baselines}`, group, byShare, false)] : []),
+    { list: [...tally(results.flatMap(verdictsOf)), ...remarks.list] },
+  ];
+}
 
-  heading(group: string): string[] {
-    return [group, 'tensorferry', ...this.peers, 'Notes'];
-  }
+export function summaryOf(groups: GroupResult[]): Block {
+  const results = groups.flatMap((group) => group.results);
+  const checked = results.filter(({ check }) => check === 'checked').length;
+  const verdicts = [...results.flatMap(verdictsOf), ...groups.flatMap(verdictsOfMeans)];
+  return { list: [`${results.length} rows, ${checked} of them checked`, ...tally(verdicts)] };
+}
 
-  row(result: Result): string[] {
-    const { workload, ours, peers, check } = result;
-    const theirs = this.peers.map((label) => {
-      const ratio = ratioTo(peers[label], result);
-      return figure(peers[label], workload) + (ratio ? ` (${formatNumber(ratio)}x)` : '');
+export function toMarkdown(blocks: Block[]): string {
+  const text = (cell: string) => plainText(cell).replace(/[\\|<`*[]/g, '\\$&');
+  const paragraphs = blocks.map((block) => {
+    if ('list' in block) return block.list.map((line) => `- ${text(line)}`).join('\n');
+    const [heading, ...rows] = block.table;
+    const cells = [heading, heading.map(() => '---'), ...rows];
+    return cells.map((row) => `| ${row.map(text).join(' | ')} |`).join('\n');
+  });
+  return `${paragraphs.filter(Boolean).join('\n\n')}\n`;
+}
+
+export function toTerminal(blocks: Block[]): string {
+  const lines = blocks.flatMap((block) => {
+    if ('list' in block) return block.list.map((line) => `  ${plainText(line)}`);
+    const { table } = block;
+    const widths = table[0].map((_, at) => Math.max(...table.map((row) => row[at].length)));
+    const padded = table.map((row) => row.map((cell, at) => cell.padEnd(widths[at])));
+    return ['', ...padded.map((row) => row.join('  ').trimEnd())];
+  });
+  return lines.join('\n');
+}
+
+/** A column that no row fills is left out. */
+function tableOf(title: string, group: GroupResult, shown: Result[], withMeans: boolean): Block {
+  const heading = [title, 'tensorferry', 'Async', ...Object.values(PEERS), 'Notes', 'Target'];
+  const rows = shown.map((result) => {
+    const { workload, ours, twin } = result;
+    const theirs = PEER_NAMES.map((peer) => {
+      const ratio = ratioTo(result, peer);
+      return figure(result.peers[peer], workload) + (ratio ? ` (${formatNumber(ratio)}x)` : '');
     });
-    const notes: string[] = [check];
-    const ceiling = this.results.find((other) => other.workload.name === workload.ceiling);
-    const share = ceiling && rate(ours, workload) / rate(ceiling.ours, ceiling.workload);
-    const best = 'checkpoint' in workload.operation ? 'one file' : 'flat';
-    if (share) notes.push(`${Math.round(100 * share)}% of ${best}`);
-    if (isMeasured(ours) && ours.stall !== undefined) {
-      notes.push(`stall ${(ours.stall * 1000).toFixed(1)} ms`);
-    }
-    return [workload.name, figure(ours, workload), ...theirs, notes.join(', ')];
+    const figures = [figure(ours, workload), figure(twin, workload), ...theirs];
+    return [workload.name, ...figures, notesOn(result, group), formatAll(verdictsOf(result))];
+  });
+  if (withMeans && (group.means || group.worst)) {
+    const byPeer = PEER_NAMES.map((peer) => formatMean(group.results, peer));
+    const best = byPeer.filter(Boolean).length > 1 ? `${formatMean(group.results)} the best` : '';
+    rows.push(['geometric mean', '', '', ...byPeer, best, formatAll(verdictsOfMeans(group))]);
   }
-
-  /** The group's geometric means as a row, or as none if it has no ratios. */
-  means(group: string): string[][] {
-    const results = this.#resultsOf(group);
-    const mean = (ratioOf: (result: Result) => number | undefined) => {
-      const logs = results.flatMap((result) => ratioOf(result) ?? []).map(Math.log);
-      if (logs.length === 0) return '';
-      const value = Math.exp(logs.reduce((sum, log) => sum + log) / logs.length);
-      const partial = logs.length < results.length ? ` (${logs.length} of ${results.length})` : '';
-      return `${formatNumber(value)}x${partial}`;
-    };
-    const best = mean(ratioToBest);
-    if (!best) return [];
-    const byPeer = this.peers.map((label) => mean((one) => ratioTo(one.peers[label], one)));
-    return [['geometric mean', '', ...byPeer, `${best} the best peer of each row`]];
-  }
-
-  /** Each reason once: many rows of a group may share it. */
-  remarks(group: string): string[] {
-    const lines = this.#resultsOf(group).flatMap(({ workload, ours, peers, mismatches }) => [
-      ...mismatches.map((text) => `MISMATCH in ${workload.name}: ${text}`),
-      ...Object.entries({ tensorferry: ours, ...peers }).flatMap(([label, outcome]) =>
-        isMeasured(outcome) ? [] : [`${label} ${outcome.refused}: ${outcome.reason}`],
-      ),
-    ]);
-    return [...new Set(lines.map(plainText))];
-  }
-
-  toMarkdown(): string {
-    const list = (lines: string[]) => lines.map((line) => `- ${line}`).join('\n');
-    const groups = new Set(this.results.map(({ workload }) => workload.group));
-    const tables = [...groups].flatMap((group) => {
-      const heading = this.heading(group);
-      const rows = this.#resultsOf(group).map((result) => this.row(result));
-      const cells = [heading, heading.map(() => '---'), ...rows, ...this.means(group)];
-      return [cells.map((row) => `| ${row.join(' | ')} |`).join('\n'), list(this.remarks(group))];
-    });
-    return `${[list(this.about), ...tables, list(this.closing)].filter(Boolean).join('\n\n')}\n`;
-  }
-
-  #resultsOf(group: string): Result[] {
-    return this.results.filter(({ workload }) => workload.group === group);
-  }
+  const isUsed = (_: string, at: number) => rows.some((row) => row[at]);
+  return { table: [heading, ...rows].map((row) => row.filter(isUsed)) };
 }
 
-/** Widths are fixed, so that a row can be printed before the next is known. */
-export function terminalRow([name, ...cells]: string[]): string {
-  const padded = cells.map((cell) => cell.padEnd(CELL_WIDTH));
-  return [name.padEnd(NAME_WIDTH), ...padded].join(' ').trimEnd();
+function figure(outcome: Outcome | undefined, { measure, nbytes }: Workload): string {
+  if (!outcome) return '';
+  if (!isMeasured(outcome)) return outcome.refused === 'failed' ? 'FAILED' : '–';
+  if (measure === 'memory') return formatBytes(outcome.cost);
+  if (nbytes === undefined) return formatSeconds(outcome.cost);
+  return `${formatNumber(nbytes / outcome.cost / 1e9)} GB/s`;
 }
 
-function figure(outcome: Outcome, workload: Workload): string {
-  if (!isMeasured(outcome)) return outcome.refused === 'failed' ? 'FAILED' : 'unsupported';
-  if (workload.measure === 'memory') return formatBytes(outcome.cost);
-  if (workload.nbytes === undefined) return formatSeconds(outcome.cost);
-  return `${formatNumber(rate(outcome, workload) / 1e9)} GB/s`;
+function notesOn(result: Result, { baselines }: GroupResult): string {
+  const { workload, check, share } = result;
+  const stall = workload.goals?.some((goal) => 'stall' in goal) ? stallOf(result) : undefined;
+  const notes = [
+    check !== 'checked' && check,
+    share && `${formatNumber(100 * share)}% of ${baselines}`,
+    workload.note,
+    stall !== undefined && `stall ${(stall * 1000).toFixed(1)} ms`,
+  ];
+  return notes.filter(Boolean).join(', ');
 }
 
-function rate(outcome: Outcome, { nbytes = Number.NaN }: Workload): number {
-  return isMeasured(outcome) ? nbytes / outcome.cost : Number.NaN;
+function formatMean(results: Result[], peer?: PeerName): string {
+  const { mean, count } = meanRatio(results, peer);
+  if (mean === undefined) return '';
+  return `${formatNumber(mean)}x${count < results.length ? ` (${count} of ${results.length})` : ''}`;
 }
 
-/** How many times faster we are. A wrong result has no speed. */
-function ratioTo(theirs: Outcome, { ours, workload, check }: Result): number | undefined {
-  if (check === 'MISMATCH' || workload.measure === 'memory') return undefined;
-  return isMeasured(ours) && isMeasured(theirs) ? theirs.cost / ours.cost : undefined;
+const formatAll = (verdicts: Verdict[]) => verdicts.map(formatVerdict).join('; ');
+
+function tally(verdicts: Verdict[]): string[] {
+  if (verdicts.length === 0) return [];
+  const [met, missed, unjudged] = [true, false, undefined].map(
+    (kind) => verdicts.filter((verdict) => verdict.met === kind).length,
+  );
+  return [`Targets: ${met} met, ${missed} missed${unjudged ? `, ${unjudged} not judged` : ''}`];
 }
 
-function ratioToBest(result: Result): number | undefined {
-  const ratios = Object.values(result.peers).flatMap((theirs) => ratioTo(theirs, result) ?? []);
-  return ratios.length > 0 ? Math.min(...ratios) : undefined;
+/** What a peer cannot do is only a dash in the table, and its reason is in the JSON. */
+function remarksOn(results: Result[]): string[] {
+  return results.flatMap(({ workload, ours, twin, peers, mismatches }) => [
+    ...mismatches.map((text) => `MISMATCH in ${workload.name}: ${text}`),
+    ...Object.entries({ tensorferry: ours, 'tensorferry async': twin, ...peers }).flatMap(
+      ([label, outcome]) =>
+        outcome && !isMeasured(outcome) && outcome.refused === 'failed'
+          ? [`${label} FAILED in ${workload.name}: ${outcome.reason}`]
+          : [],
+    ),
+  ]);
 }

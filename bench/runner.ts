@@ -1,6 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
-import type { Greeting, Refusal, Requests } from './protocol.js';
+import { type Greeting, type Refusal, type Requests, Unsupported } from './protocol.js';
 
 export interface Command {
   file: string;
@@ -9,8 +9,6 @@ export interface Command {
   /** Seconds to wait for an answer. Starting, perhaps from a cold disk, gets four times that. */
   timeout: number;
 }
-
-export class Unsupported extends Error {}
 
 /** One process of a contender. It ends by itself when its input closes. */
 export class Runner {

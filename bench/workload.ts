@@ -1,67 +1,145 @@
 /** A workload is plain data, which tensorferry and each peer turn into calls of their own. */
+import type { DType } from 'tensorferry';
 
-export const WIDTHS = { uint8: 1, float8_e4m3fn: 1, float16: 2, bfloat16: 2, float32: 4 };
-export type BenchDType = keyof typeof WIDTHS;
+export const PEERS = {
+  torch: 'PyTorch',
+  numpy: 'NumPy',
+  cupy: 'CuPy',
+  jax: 'JAX',
+  loop: 'Plain loop',
+  tfjs: 'TensorFlow.js',
+  jaxjs: 'jax-js',
+  dd: 'dd',
+};
+export type PeerName = keyof typeof PEERS;
+export const PEER_NAMES = Object.keys(PEERS) as PeerName[];
 
-/** Ordinary host memory, page-locked host memory, or the device under test. */
-export type Place = 'host' | 'pinned' | 'device';
+/**
+ * Ordinary or page-locked host memory; the device under test; the next device of its backend; or
+ * a device of another backend.
+ */
+export type Place = 'host' | 'pinned' | 'device' | 'neighbour' | 'foreign';
 
 export type ViewStep =
   | { op: 'permute'; dims: number[] }
-  | { op: 'slice'; dim: number; start: number; end: number; step: number };
+  | { op: 'slice'; dim: number; start: number; end: number; step: number }
+  /** Always last, because PyTorch can only flip by copying. */
+  | { op: 'flip'; dims: number[] };
 
+/** A row-major tensor of `shape`, `offset` elements into its allocation, seen through `view`. */
 export interface Operand {
   place: Place;
-  dtype: BenchDType;
-}
-
-/** A row-major tensor of `shape`, seen through `view`. */
-export interface Source extends Operand {
+  dtype: DType;
   shape: number[];
+  offset: number;
   view: ViewStep[];
 }
+
+export type Format = 'safetensors' | 'shards' | 'pt' | 'npy' | 'npz' | 'gguf' | 'raw';
 
 export interface Checkpoint {
   /** The size to aim for: the model's width is rounded. */
   nbytes: number;
-  dtype: BenchDType;
-  /** What a load reads in place of one safetensors file. */
-  form?: '.pt' | 'shards';
+  dtype: DType;
+  format: Format;
+  /** This many equal vectors, in place of a model. */
+  tensors?: number;
 }
 
-export type Operation =
-  /** The destination is row-major. */
-  | { kind: 'copy'; from: Source; to: Operand; into: 'new' | 'existing' }
-  | { kind: 'allocate'; shape: number[]; dtype: BenchDType }
-  | { kind: 'transpose'; from: Source }
-  | { kind: 'load' | 'save'; checkpoint: Checkpoint }
-  /** Loads, casts every tensor, transposes every matrix, and saves. */
-  | { kind: 'convert'; checkpoint: Checkpoint; dtype: BenchDType };
+/** One value for each index of `dim`. */
+export interface Affine {
+  scale: number[];
+  bias: number[];
+  dim: number;
+}
+
+export type Copy = {
+  kind: 'copy';
+  from: Operand;
+  to: Operand;
+  into: 'new' | 'existing';
+  affine?: Affine;
+};
+/** An entry of each library's table of calls, which is given one tensor. */
+export type Call = { kind: 'call'; name: string; from: Operand };
+/** Its sources are separate tensors, one for each row of `from`. */
+export type Batch = {
+  kind: 'batch';
+  name: 'moveAll' | 'copyAll' | 'cat' | 'stack';
+  from: Operand;
+};
+/** An upload and a download, at once on two streams or one after the other. */
+export type Duplex = { kind: 'duplex'; from: Operand; together: boolean };
+/** A small async copy to the device, while large ones run on another stream. */
+export type Beside = { kind: 'beside'; from: Operand; largeBytes: number; sameStorage: boolean };
+export type FileJob = {
+  /** `slices` reads half of each tensor. `convert` loads, casts, transposes matrices and saves. */
+  kind: 'load' | 'slices' | 'save' | 'convert';
+  checkpoint: Checkpoint;
+};
+/** The `tensorferry` command. INPUT and OUTPUT stand for paths. */
+export type Shell = { kind: 'command'; args: string[]; checkpoint?: Checkpoint };
+/** In a process of its own: the import, and with `firstTensor` the driver's start too. */
+export type Start = { kind: 'import'; firstTensor: boolean };
+
+export type Operation = Copy | Call | Batch | Duplex | Beside | FileJob | Shell | Start;
+
+/** At least this many times as fast as a peer, by default the fastest. */
+export type RatioGoal = { ratio: number; to?: PeerName };
+export type Goal =
+  | RatioGoal
+  | { gigabytesPerSecond: number }
+  | { seconds: number }
+  | { stall: number }
+  /** Of the baseline's speed. */
+  | { share: number }
+  | { anyOf: Goal[] };
 
 export interface Workload {
-  group: string;
   name: string;
   operation: Operation;
-  /** The median of warm calls; or in a fresh process, the first call's time or added memory. */
-  measure: 'warm' | 'first' | 'memory';
-  /** Uses our Async twin. Peers have none, so their blocking figure stands beside it. */
-  async?: boolean;
+  /**
+   * By default, the median of warm calls. `cold` drops the input from the page cache before each
+   * call. The others are of one call in a fresh process: its time, or the memory that it adds.
+   */
+  measure?: 'cold' | 'first' | 'memory';
+  /** Whether we make the blocking call, as by default, its Async twin, or each in turn. */
+  calls?: 'async' | 'both';
   /** The bytes that one call counts for. With none, the figure is a time and not a rate. */
   nbytes?: number;
-  /** The name of an earlier workload whose rate is the most that this one could reach. */
-  ceiling?: string;
+  /** What else the work is in proportion to. */
+  count?: number;
+  /** The name of an earlier row of the group, whose speed this one's is given as a share of. */
+  baseline?: string;
+  /** In place of the group's. */
+  peers?: PeerName[];
+  goals?: Goal[];
+  note?: string;
+}
+
+export interface Group {
+  title: string;
+  rows: Workload[];
+  peers: PeerName[];
+  /** For the geometric mean of the rows. */
+  means?: RatioGoal[];
+  /** What the rows' baselines are, in a word or two. */
+  baselines?: string;
+  /** Shows only this many rows, the worst. */
+  worst?: number;
+  /** Multiplies the time spent on samples. */
+  effort?: number;
+  charted?: boolean;
 }
 
 export function numel(shape: readonly number[]): number {
   return shape.reduce((count, size) => count * size, 1);
 }
 
-export function viewedShape({ shape, view }: Source): number[] {
-  return view.reduce(
-    (sizes, step) =>
-      step.op === 'permute'
-        ? step.dims.map((dim) => sizes[dim])
-        : sizes.with(step.dim, Math.ceil((step.end - step.start) / step.step)),
-    shape,
-  );
+export function viewedShape({ shape, view }: Pick<Operand, 'shape' | 'view'>): number[] {
+  return view.reduce((sizes, step) => {
+    if (step.op === 'permute') return step.dims.map((dim) => sizes[dim]);
+    if (step.op === 'flip') return sizes;
+    return sizes.with(step.dim, Math.ceil((step.end - step.start) / step.step));
+  }, shape);
 }

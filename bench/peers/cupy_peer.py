@@ -5,12 +5,13 @@ import cupyx
 import ml_dtypes  # noqa: F401 (gives NumPy and CuPy bfloat16)
 import numpy as np
 from numpy_peer import NumPyPeer
-from peer import Task, rearranges, writing
+from peer import Task, rearranges, unchecked, writing
 
 
 class CuPyPeer(NumPyPeer):
     version = f"CuPy {cupy.__version__}"
-    lacks = ("float8_e4m3fn",)
+    lacks = ("float8_e4m3fn", "float8_e5m2")
+    calls = {"empty": lambda x: unchecked(partial(cupy.empty, x.shape, x.dtype))}
 
     def __init__(self, index, threads):
         super().__init__(threads)
@@ -32,14 +33,11 @@ class CuPyPeer(NumPyPeer):
         data = cupy.ascontiguousarray(array).reshape(-1).view(np.uint8)
         return data.get(out=self.scratch(data.size))
 
-    def allocate(self, shape, dtype):
-        return Task(partial(cupy.empty, tuple(shape), np.dtype(dtype)))
-
-    def copy(self, base, operation):
+    def copy_from(self, base, operation):
         leaves = operation["from"]["place"] == "device"
         arrives = operation["to"]["place"] == "device"
         if leaves == arrives:
-            return super().copy(base, operation)
+            return super().copy_from(base, operation)
         return self._upload(base, operation) if arrives else self._download(base, operation)
 
     def _upload(self, base, operation):
@@ -48,7 +46,7 @@ class CuPyPeer(NumPyPeer):
         landed = self.zeros(base.shape, base.dtype, "device")
         if not rearranges(operation):
             return writing(landed, partial(landed.set, base))
-        on_device = super().copy(landed, operation)
+        on_device = super().copy_from(landed, operation)
 
         def call():
             landed.set(base)

@@ -11,6 +11,7 @@ class JaxPeer(NumPyPeer):
     """Arrays are immutable, so on the device "existing" is a block from JAX's own pool."""
 
     version = f"JAX {jax.__version__}"
+    calls = {}
 
     def __init__(self, device, threads):
         super().__init__(threads)
@@ -28,9 +29,10 @@ class JaxPeer(NumPyPeer):
         if operation["to"]["place"] == "host" and operation["into"] == "existing":
             raise NotImplementedError("it cannot download into an existing array")
 
-    def repeated(self, period, source):
+    def base(self, source):
         if source["place"] != "device":
-            return super().repeated(period, source)
+            return super().base(source)
+        period = self.period(source)
         count = math.prod(source["shape"])
         times = math.ceil(count / len(period))
         repeat = jax.jit(lambda array: jnp.tile(array, times)[:count].reshape(source["shape"]))
@@ -39,13 +41,7 @@ class JaxPeer(NumPyPeer):
     def is_row_major(self, array):
         return isinstance(array, jax.Array) or super().is_row_major(array)
 
-    def allocate(self, shape, dtype):
-        raise NotImplementedError("it has no uninitialised arrays")
-
-    def transpose(self, array):
-        raise NotImplementedError("it has no views")
-
-    def copy(self, base, operation):
+    def copy_from(self, base, operation):
         steps, dtype = operation["from"]["view"], np.dtype(operation["to"]["dtype"])
         convert = jax.jit(lambda array: jnp.copy(self.viewed(array, steps).astype(dtype)))
         if operation["to"]["place"] == "host":

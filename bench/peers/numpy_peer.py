@@ -2,14 +2,18 @@ from functools import partial
 from operator import setitem
 
 import numpy as np
-from peer import Peer, Task, writing
+from peer import Peer, Task, unchecked, writing
 
 
 class NumPyPeer(Peer):
     """Also serves the host's side of CuPy and JAX, whose host arrays are NumPy's."""
 
     version = f"NumPy {np.__version__}"
-    lacks = ("bfloat16", "float8_e4m3fn")
+    lacks = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
+    calls = {
+        "empty": lambda x: unchecked(partial(np.empty, x.shape, x.dtype)),
+        "transpose": lambda x: Task(partial(x.swapaxes, 0, 1)),
+    }
 
     def check_copy(self, operation):
         for dtype in (operation["from"]["dtype"], operation["to"]["dtype"]):
@@ -28,15 +32,16 @@ class NumPyPeer(Peer):
     def is_row_major(self, array):
         return array.flags.c_contiguous
 
-    def allocate(self, shape, dtype):
-        return Task(partial(np.empty, tuple(shape), np.dtype(dtype)))
+    def copy(self, operation):
+        self.check_copy(operation)
+        return self.copy_from(self.base(operation["from"]), operation)
 
-    def copy(self, base, operation):
+    def copy_from(self, base, operation):
+        """`base` is the source before its view steps."""
         source = self.viewed(base, operation["from"]["view"])
-        target = operation["to"]
         if operation["into"] == "new":
-            return Task(partial(source.astype, np.dtype(target["dtype"]), "C"))
-        destination = self.zeros(source.shape, target["dtype"], target["place"])
+            return Task(partial(source.astype, np.dtype(operation["to"]["dtype"]), "C"))
+        destination = self.destination(operation["to"])
         return writing(destination, partial(setitem, destination, ..., source))
 
 

@@ -8,7 +8,6 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,11 +19,15 @@ class Task(NamedTuple):
     call: Callable
     # Takes what the last call returned, and gives the arrays to check by name.
     outputs: Callable = lambda result: {"result": result}
-    has_values: bool = True
 
 
 def writing(destination, call):
     return Task(call, lambda _: {"result": destination})
+
+
+def unchecked(call):
+    """For a call that makes no array, or one with no defined values."""
+    return Task(call, lambda _: {})
 
 
 def rearranges(operation):
@@ -33,8 +36,12 @@ def rearranges(operation):
 
 
 class Peer(ABC):
+    """An operation is prepared by the method that its kind names."""
+
     version: str
     device_name = "cpu"
+    # By name, a function from an array to its Task.
+    calls = {}
 
     def __init__(self, threads):
         self._pool = ThreadPoolExecutor(threads)
@@ -54,22 +61,12 @@ class Peer(ABC):
     @abstractmethod
     def is_row_major(self, array): ...
 
-    @abstractmethod
-    def allocate(self, shape, dtype):
-        """The task of making an uninitialised array on the device."""
-
-    @abstractmethod
-    def copy(self, base, operation):
-        """The task of a copy. `base` is its source before the view steps."""
-
     def permute(self, array, dims):
         return array.transpose(dims)
 
-    def transpose(self, array):
-        return Task(partial(array.swapaxes, 0, 1))
-
-    def checkpoint(self, operation, source, target):
-        raise NotImplementedError("checkpoints are compared with PyTorch alone")
+    def flip(self, array, dims):
+        steps = (-1 if dim in dims else 1 for dim in range(array.ndim))
+        return array[tuple(slice(None, None, step) for step in steps)]
 
     def synchronize(self, result):
         """Waits for the device. `result` is what the last call returned, if there was one."""
@@ -79,36 +76,48 @@ class Peer(ABC):
 
     def prepare(self, assignment):
         operation = assignment["operation"]
-        if "checkpoint" in operation:
-            return self.checkpoint(operation, assignment["input"], assignment["output"])
-        if operation["kind"] == "allocate":
-            return self.allocate(operation["shape"], operation["dtype"])._replace(has_values=False)
-        source = operation["from"]
-        if operation["kind"] == "copy":
-            self.check_copy(operation)
-        period = np.fromfile(assignment["input"], np.uint8)
-        base = self.repeated(self.from_bytes(period, source["dtype"], source["place"]), source)
-        if operation["kind"] == "transpose":
-            return self.transpose(self.viewed(base, source["view"]))
-        return self.copy(base, operation)
+        self.input, self.output = assignment["input"], assignment["output"]
+        if not hasattr(self, operation["kind"]):
+            raise NotImplementedError(f"it has no {operation['kind']}")
+        return getattr(self, operation["kind"])(operation)
 
-    def check_copy(self, operation):
-        """Declines a copy before time goes into making its source."""
+    def call(self, operation):
+        if operation["name"] not in self.calls:
+            raise NotImplementedError(f"it has no {operation['name']}")
+        return self.calls[operation["name"]](self.source(operation["from"]))
 
-    def repeated(self, period, source):
-        count = math.prod(source["shape"])
-        whole = self.zeros([count], source["dtype"], source["place"])
-        for start in range(0, count, len(period)):
-            whole[start : start + len(period)] = period[: count - start]
-        return whole.reshape(source["shape"])
+    def blank(self, operand):
+        """The operand's flat allocation from its offset on, zeroed."""
+        offset, count = operand["offset"], math.prod(operand["shape"])
+        return self.zeros([offset + count], operand["dtype"], operand["place"])[offset:]
+
+    def destination(self, operand):
+        return self.viewed(self.blank(operand).reshape(operand["shape"]), operand["view"])
+
+    def source(self, operand):
+        return self.viewed(self.base(operand), operand["view"])
+
+    def period(self, operand):
+        return self.from_bytes(np.fromfile(self.input, np.uint8), operand["dtype"], operand["place"])
+
+    def base(self, operand):
+        """The operand with its values, before its view steps."""
+        period, flat = self.period(operand), self.blank(operand)
+        filled, count = len(period), len(flat)
+        flat[:filled] = period[:count]
+        while filled < count:
+            length = min(filled, count - filled)
+            flat[filled : filled + length] = flat[:length]
+            filled += length
+        return flat.reshape(operand["shape"])
 
     def viewed(self, array, steps):
         for step in steps:
-            if step["op"] == "permute":
-                array = self.permute(array, step["dims"])
-            else:
+            if step["op"] == "slice":
                 kept = slice(step["start"], step["end"], step["step"])
                 array = array[(slice(None),) * step["dim"] + (kept,)]
+            else:
+                array = getattr(self, step["op"])(array, step["dims"])
         return array
 
     def scratch(self, nbytes):
@@ -123,10 +132,11 @@ class Peer(ABC):
             dtype = str(array.dtype).removeprefix("torch.")
             shape = "x".join(map(str, array.shape))
             layout = "row-major" if self.is_row_major(array) else "strided"
-            digest = self._digest(self.to_bytes(array)) if task.has_values else 0
+            digest = self._digest(self.to_bytes(array))
             lines.append(f"{name} {dtype} {shape} {layout} {digest}")
         return lines
 
     def _digest(self, data):
-        chunks = (data[at : at + DIGEST_CHUNK] for at in range(0, data.size, DIGEST_CHUNK))
-        return zlib.crc32(np.fromiter(self._pool.map(zlib.crc32, chunks), "<u4"))
+        chunks = [data[at : at + DIGEST_CHUNK] for at in range(0, data.size, DIGEST_CHUNK)]
+        each = self._pool.map if len(chunks) > 1 else map
+        return zlib.crc32(np.fromiter(each(zlib.crc32, chunks), "<u4"))

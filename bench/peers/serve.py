@@ -39,21 +39,21 @@ class Session:
         outputs = self.peer.describe(self.task, self.result)
         self.task = self.result = None
         self.peer.empty_cache()
-        rest()
         return {"outputs": outputs}
 
-
-def rest():
-    """Waits out OpenMP's threads, which can spin for 200 ms after their last work."""
-    for _ in range(100):
-        before = time.process_time()
-        time.sleep(0.01)
-        if time.process_time() - before < 0.002:
-            return
+    def rest(self, _):
+        """Waits out OpenMP's threads, which spin after their last work."""
+        for _ in range(100):
+            before = time.process_time()
+            time.sleep(0.01)
+            if time.process_time() - before < 0.002:
+                break
+        return {}
 
 
 def refusal(error):
-    if isinstance(error, NotImplementedError):
+    # PyTorch says so in a RuntimeError when an operator lacks a dtype.
+    if isinstance(error, NotImplementedError) or "not implemented for" in str(error):
         return {"refused": "unsupported", "reason": str(error)}
     where = traceback.extract_tb(error.__traceback__)[-1]
     place = f"{os.path.basename(where.filename)}:{where.lineno}"
@@ -74,7 +74,6 @@ def main(name, device, threads):
     except Exception as error:
         send(refusal(error))
         return
-    rest()
     send({"about": [peer.version], "device": peer.device_name})
     for line in sys.stdin:
         request = json.loads(line)

@@ -1,14 +1,16 @@
-import json
-import os
+from contextlib import nullcontext
 from functools import partial
 
 import safetensors
 import torch
 from peer import Peer, Task, rearranges
-from safetensors.torch import load_file, save_file
+from torch_calls import CALLS
+from torch_files import MAPPED, reader, writer
 
 
 class TorchPeer(Peer):
+    calls = CALLS
+
     def __init__(self, device, threads):
         super().__init__(threads)
         torch.set_num_threads(threads)
@@ -48,54 +50,75 @@ class TorchPeer(Peer):
     def permute(self, array, dims):
         return array.permute(dims)
 
-    def transpose(self, array):
-        return Task(array.t)
+    def flip(self, array, dims):
+        """It has no view for this, so `copy` flips inside the call."""
+        return array
 
-    def allocate(self, shape, dtype):
-        dtype = getattr(torch, dtype)
-        return Task(partial(torch.empty, tuple(shape), dtype=dtype, device=self.device))
-
-    def copy(self, base, operation):
-        source = self.viewed(base, operation["from"]["view"])
-        origin = operation["from"]["place"]
+    def copy(self, operation):
+        source = self.source(operation["from"])
+        origin, steps = operation["from"]["place"], operation["from"]["view"]
         dtype, place = operation["to"]["dtype"], operation["to"]["place"]
         options = self._options(dtype, place)
         if operation["into"] == "existing":
-            finish = self.zeros(source.shape, dtype, place).copy_
-        elif place == "pinned":
-            return Task(lambda: torch.empty(source.shape, **options).copy_(source))
+            finish = self.destination(operation["to"]).copy_
         elif origin == place and source.is_contiguous() and source.dtype != options["dtype"]:
             return Task(partial(source.to, options["dtype"]))
         else:
             finish = partial(row_major_copy, device=options["device"], dtype=options["dtype"])
+        if steps and steps[-1]["op"] == "flip":
+            return Task(lambda: finish(source.flip(steps[-1]["dims"])))
         if origin != "device" and place == "device" and rearranges(operation):
             # In one call, PyTorch would rearrange on the host, which is several times slower.
             return Task(lambda: finish(source.to(self.device)))
         return Task(partial(finish, source))
 
-    def checkpoint(self, operation, source, target):
-        form = operation["checkpoint"].get("form")
-        if form == ".pt":
-            call = partial(torch.load, source, map_location=self.device, weights_only=True)
-            return Task(call, lambda tensors: tensors)
-        load = partial(load_shards if form else load_file, source, device=self.device_name)
+    def duplex(self, operation):
+        host, device = operation["from"], {**operation["from"], "place": "device"}
+        ends = {"up": self.destination(device), "down": self.destination(host)}
+        sources = {"up": self.source(host), "down": self.source(device)}
+        streams = {way: torch.cuda.Stream() if self.on_gpu else None for way in ends}
 
-        def load_into_memory():
-            # On the CPU, load_file only maps the file and reads nothing.
-            return load() if self.on_gpu else {name: t.clone() for name, t in load().items()}
+        def run(way):
+            with torch.cuda.stream(streams[way]) if self.on_gpu else nullcontext():
+                ends[way].copy_(sources[way])
 
-        def convert():
-            dtype = getattr(torch, operation["dtype"])
-            tensors = {n: row_major_copy(t.t(), self.device, dtype) for n, t in load().items()}
-            save_flushed(tensors, target)
+        # A copy from ordinary memory holds its thread, so each direction has one.
+        each = self._pool.map if operation["together"] else map
+        return Task(lambda: list(each(run, ends)), lambda _: ends)
 
-        if operation["kind"] == "load":
-            return Task(load_into_memory, lambda tensors: tensors)
-        if operation["kind"] == "save":
-            call = partial(save_flushed, load_into_memory(), target)
-        else:
-            call = convert
-        return Task(call, lambda _: load_file(target))
+    def _reader(self, operation):
+        read = partial(reader(operation["checkpoint"]["format"]), self.input, self.device_name)
+        if self.on_gpu or operation["checkpoint"]["format"] not in MAPPED:
+            return read
+        return lambda: {name: tensor.clone() for name, tensor in read().items()}
+
+    def _saving(self, operation, tensors_of):
+        form, path = operation["checkpoint"]["format"], self.output
+        write = writer(form)
+        return Task(lambda: write(tensors_of(), path), lambda _: reader(form)(path, "cpu"))
+
+    def load(self, operation):
+        return Task(self._reader(operation), lambda tensors: tensors)
+
+    def slices(self, _):
+        def call():
+            with safetensors.safe_open(self.input, "pt", self.device_name) as file:
+                parts = {name: file.get_slice(name) for name in file.keys()}
+                halves = {name: part[: part.get_shape()[0] // 2] for name, part in parts.items()}
+            return halves if self.on_gpu else {name: half.clone() for name, half in halves.items()}
+
+        return Task(call, lambda tensors: tensors)
+
+    def save(self, operation):
+        tensors = self._reader(operation)()
+        return self._saving(operation, lambda: tensors)
+
+    def convert(self, operation):
+        def converted():
+            tensors = reader("safetensors")(self.input, self.device_name)
+            return {n: row_major_copy(t.t(), self.device, torch.bfloat16) for n, t in tensors.items()}
+
+        return self._saving(operation, converted)
 
     def synchronize(self, result):
         if self.on_gpu:
@@ -108,19 +131,6 @@ class TorchPeer(Peer):
 
 def row_major_copy(tensor, device, dtype):
     return tensor.to(device, dtype, copy=True, memory_format=torch.contiguous_format)
-
-
-def load_shards(index, device):
-    with open(index) as file:
-        shards = dict.fromkeys(json.load(file)["weight_map"].values())
-    paths = [os.path.join(os.path.dirname(index), shard) for shard in shards]
-    return {name: tensor for path in paths for name, tensor in load_file(path, device).items()}
-
-
-def save_flushed(tensors, path):
-    save_file(tensors, path)
-    with open(path, "rb") as file:
-        os.fsync(file.fileno())
 
 
 create = TorchPeer

@@ -1,0 +1,231 @@
+/** The groups that the CPU and the GPU suites both have. */
+import { DTYPES, type DType, dtypeWidth } from 'tensorferry';
+import { formatBytes } from '../format.js';
+import type { Checkpoint, Goal, Group, Operand, Workload } from '../workload.js';
+import {
+  aiming,
+  bytes,
+  call,
+  copy,
+  file,
+  flat,
+  GiB,
+  KiB,
+  LEVEL,
+  MiB,
+  NO_STALL,
+  operand,
+  type Route,
+  scaled,
+  WITHIN,
+} from './rows.js';
+
+const SMALL = operand([8, 8], 'float32');
+const VIEWS = 'permute slice select narrow flip expand squeeze unsqueeze view asStrided bitcast';
+const CASTABLE = DTYPES.filter((dtype) => !/fnu|x2/.test(dtype));
+/** Ten times the work may cost ten times as much, and noise. */
+const LINEAR: Goal = { share: 0.8 };
+
+const both = (row: Workload): Workload => ({ ...row, calls: 'both' });
+const turned = (from: Operand): Operand => ({ ...from, view: [{ op: 'permute', dims: [1, 0] }] });
+export const timed = (row: Workload): Workload => ({ ...row, nbytes: undefined });
+
+export const SMALL_CALLS = {
+  allocate: call('empty', SMALL, 'allocate and dispose 8x8'),
+  view: call('transpose', SMALL, 'transposed view 8x8'),
+  copy: { ...timed(copy(flat([8, 8], 'float32'), WITHIN, 1)), name: 'copy into existing 8x8' },
+  cast: {
+    ...timed(copy(flat([8, 8], 'float32', 'float16'), { ...WITHIN, into: 'new' }, 1)),
+    name: 'cast into new 8x8',
+  },
+};
+
+export function otherCalls(): Group {
+  const on = (from: Operand, names: string) => names.split(' ').map((name) => call(name, from));
+  const onHost: Operand = { ...SMALL, place: 'host' };
+  const rows = [
+    ...on(SMALL, 'zeros full'),
+    call('tensor from arrays', SMALL),
+    call('tensor from a typed array', SMALL),
+    ...on(onHost, 'fromBuffer data'),
+    ...on(SMALL, `${VIEWS} clone retain scope withDevice withStream memoryStats`),
+    ...on(turned(SMALL), 'contiguous reshape'),
+    ...on(SMALL, 'fill toArray toTypedArray toBytes withSegment event synchronize').map(both),
+    both(call('item', operand([1], 'float32'))),
+    { ...call('withData', onHost), calls: 'async' } satisfies Workload,
+  ];
+  return { title: 'Other calls on 8x8', rows, peers: ['torch'], effort: 0.2 };
+}
+
+/** Calls other than copies, on tensors large enough that the bytes are what counts. */
+export function bulkCalls(scale: number): Group {
+  const sized = (name: string, shape: number[], label = name, view = (from: Operand) => from) => {
+    const from = view(operand(scaled(shape, scale), 'float32'));
+    const nbytes = 4 * from.shape[0] * from.shape[1];
+    return { ...call(name, from, `${label}, ${formatBytes(nbytes)}`), nbytes };
+  };
+  const [large, nested] = [
+    [8192, 8192],
+    [1024, 1024],
+  ];
+  const rows = [
+    sized('zeros', large),
+    both(sized('fill', large)),
+    sized('clone', large),
+    sized('contiguous', large, 'contiguous of a transpose', turned),
+    both(sized('resize', [1024, 16384], 'resize, a row at a time')),
+    sized('tensor from arrays', nested),
+    sized('tensor from a typed array', [4096, 4096]),
+    both(sized('toArray', nested)),
+    both(sized('toTypedArray', [4096, 4096])),
+  ];
+  return { title: 'Bulk calls', rows, peers: ['torch'], effort: 0.3 };
+}
+
+/** Each route at each size. The sizes under a MiB are not scaled, and are given as times. */
+export function sizes(scale: number, routes: Record<string, Route>): Group {
+  const rows = Object.entries(routes).flatMap(([label, route]) =>
+    [64, 4 * KiB, 256 * KiB, 4 * MiB, 64 * MiB, 4 * GiB].map((size) => {
+      const change = bytes(route.from === route.to ? size / 2 : size);
+      return size < MiB ? timed(copy(change, route, 1, label)) : copy(change, route, scale, label);
+    }),
+  );
+  return { title: 'Sizes', rows: rows.map(both), peers: ['torch'], effort: 0.3 };
+}
+
+/** Every pair, each reading and writing `nbytes` in all. */
+export function casts(nbytes: number, goals: Goal[], peers: Group['peers']): Group {
+  const baseline = { ...copy(bytes(nbytes / 2), WITHIN, 1, 'flat'), peers: [] };
+  const isComplex = (dtype: DType) => dtype.startsWith('complex');
+  const rows = CASTABLE.flatMap((from) =>
+    CASTABLE.filter((to) => to !== from && (isComplex(to) || !isComplex(from))).map((to) => {
+      const count = Math.ceil(nbytes / (dtypeWidth(from) + dtypeWidth(to)));
+      const row = copy(flat([count], from, to), WITHIN, 1);
+      return {
+        ...row,
+        name: `${from} to ${to}`,
+        baseline: baseline.name,
+        goals: [LEVEL, ...goals],
+      };
+    }),
+  );
+  const summary = { baselines: 'flat', worst: 5, effort: 0.05, charted: true };
+  return { title: 'Casts', rows: [baseline, ...rows], peers, ...summary };
+}
+
+export function together(scale: number, hosts: Operand['place'][]): Group {
+  const largeBytes = Math.ceil(256 * MiB * scale);
+  const duplex = hosts.flatMap((place) => {
+    const from = operand([largeBytes], 'uint8', place);
+    const name = (at: string) => `${formatBytes(largeBytes)} each way, ${place} memory, ${at}`;
+    return [false, true].map(
+      (together): Workload => ({
+        name: name(together ? 'at once' : 'in turn'),
+        operation: { kind: 'duplex', from, together },
+        nbytes: 2 * largeBytes,
+        baseline: together ? name('in turn') : undefined,
+        peers: ['torch'],
+      }),
+    );
+  });
+  const alone = timed(copy(flat([4 * KiB], 'uint8'), { ...WITHIN, from: 'host' }, 1, 'alone'));
+  const from = operand([4 * KiB], 'uint8', 'host');
+  const beside = [false, true].map(
+    (sameStorage): Workload => ({
+      name: `4 KiB beside ${formatBytes(largeBytes)}, in ${sameStorage ? 'one storage' : 'two storages'}`,
+      operation: { kind: 'beside', from, largeBytes, sameStorage },
+      baseline: alone.name,
+    }),
+  );
+  const rows = [...duplex, alone, ...beside].map((row) => ({ ...row, calls: 'async' as const }));
+  return { title: 'Copies at once', rows, peers: [], baselines: 'alone', effort: 0.3 };
+}
+
+export function growth(scale: number, route: Route): Group {
+  const rowsOf = (name: string, width: number) => (count: number) =>
+    call(name, operand([count, width], 'uint8'), `${count} ${name}`);
+  const many = (count: number) => timed(file('load', manyTensors(count)));
+  const tenfold = (usual: number, rowFor: (count: number) => Workload): Workload[] => {
+    const [once, more] = [1, 10].map((times) => {
+      const count = times * Math.ceil(usual * scale);
+      return { ...rowFor(count), count };
+    });
+    return [once, aiming({ ...more, baseline: once.name }, LINEAR)];
+  };
+  const inMemory = (row: Workload): Workload => ({
+    ...row,
+    name: `memory for ${row.name}`,
+    measure: 'memory',
+  });
+  const rows = [
+    ...tenfold(32 * MiB, (count) => copy(bytes(4 * count), route, 1, 'copy')),
+    ...tenfold(2000, many),
+    ...tenfold(2000, (count) => inMemory(many(count))),
+    ...tenfold(10_000, rowsOf('live allocations', 512)),
+    ...tenfold(10_000, (count) => inMemory(rowsOf('live allocations', 512)(count))),
+    ...tenfold(32, rowsOf('streams', 512)),
+    ...tenfold(1000, (count) =>
+      call('resize', operand([count, 256], 'float32'), `${count} appends`),
+    ),
+  ];
+  return { title: 'Growth', rows, peers: [], baselines: 'linear', effort: 0.5 };
+}
+
+function manyTensors(tensors: number): Checkpoint {
+  return { nbytes: tensors * 4 * KiB, dtype: 'float32', format: 'safetensors', tensors };
+}
+
+/** NumPy is the peer for its own formats. */
+export function formats(model: Checkpoint, scale: number): Group {
+  const one = { ...model, tensors: 1 };
+  const written: Checkpoint[] = [
+    model,
+    { ...model, format: 'shards' },
+    { ...model, format: 'pt' },
+    { ...model, format: 'npz' },
+    { ...one, format: 'npy' },
+    { ...one, format: 'raw' },
+    manyTensors(Math.ceil(2000 * scale) + 1),
+  ];
+  const whole = file('convert', model);
+  const rows = [
+    ...[...written, { ...model, format: 'gguf' as const }].map((each) => file('load', each)),
+    { ...file('slices', model), name: 'open, and read half of each tensor' },
+    ...written.map((each) => file('save', each)),
+    { ...whole, name: 'load, cast to bfloat16, transpose, save' },
+  ];
+  return {
+    title: 'Formats',
+    rows: rows.map((row) => aiming(row, NO_STALL)),
+    peers: ['torch'],
+    effort: 0.3,
+  };
+}
+
+/** These come after every warm load, whose files they drop from the page cache. */
+export function coldLoads(model: Checkpoint): Group {
+  const rows = (['safetensors', 'pt', 'npz', 'gguf'] as const).map((format): Workload => {
+    const row = aiming(file('load', { ...model, format }), { ratio: 0.9, to: 'dd' });
+    return { ...row, measure: 'cold', peers: format === 'safetensors' ? ['torch', 'dd'] : ['dd'] };
+  });
+  return { title: 'Cold loads', rows, peers: [], effort: 0.5, charted: true };
+}
+
+export function processes(checkpoint: Checkpoint): Group {
+  const command = (line: string): Workload => ({
+    name: `tensorferry ${line}`,
+    operation: { kind: 'command', args: line.split(' '), checkpoint },
+  });
+  const rows: Workload[] = [
+    aiming(
+      { name: 'import', operation: { kind: 'import', firstTensor: false } },
+      { seconds: 0.05 },
+    ),
+    { name: 'import and a first tensor', operation: { kind: 'import', firstTensor: true } },
+    command('doctor'),
+    command('inspect INPUT'),
+    command('convert INPUT OUTPUT --dtype bfloat16'),
+    command('conformance cpu --effort quick --only fill'),
+  ];
+  return { title: 'Processes', rows, peers: [], effort: 0.2 };
+}

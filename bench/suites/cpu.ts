@@ -1,0 +1,96 @@
+import type { Checkpoint, Group, Workload } from '../workload.js';
+import {
+  bulkCalls,
+  casts,
+  coldLoads,
+  formats,
+  growth,
+  otherCalls,
+  processes,
+  SMALL_CALLS,
+  sizes,
+  together,
+} from './common.js';
+import {
+  aiming,
+  channelsLast,
+  copy,
+  file,
+  flat,
+  images,
+  KiB,
+  LEVEL,
+  MiB,
+  middleSwapped,
+  reversed,
+  type Sizing,
+  transposed,
+  WITHIN,
+} from './rows.js';
+import { sweep } from './sweep.js';
+
+const SQUARE = [8192, 8192];
+const CHANGES = [
+  flat(SQUARE, 'float32'),
+  flat(SQUARE, 'float32', 'bfloat16'),
+  flat(SQUARE, 'float32', 'float16'),
+  flat(SQUARE, 'float16', 'float32'),
+  flat(SQUARE, 'uint8', 'float32'),
+  flat(SQUARE, 'bfloat16', 'float8_e4m3fn'),
+  transposed(SQUARE, 'float32'),
+  transposed(SQUARE, 'float16'),
+  transposed(SQUARE, 'uint8'),
+  transposed([5003, 4099], 'float32'),
+  channelsLast([16, 256, 112, 112], 'float32'),
+  images(256, 'float32'),
+  middleSwapped([4, 4096, 32, 128], 'float16'),
+  reversed(20),
+];
+
+export function cpuSuite(sizing: Sizing): Group[] {
+  const { scale } = sizing;
+  const peers: Group['peers'] = ['torch', 'numpy'];
+  const copies = (title: string, into: 'existing' | 'new', ratio: number): Group => ({
+    title,
+    rows: CHANGES.map((change) => aiming(copy(change, { ...WITHIN, into }, scale), LEVEL)),
+    peers,
+    means: [{ ratio }],
+    effort: 0.7,
+    charted: true,
+  });
+  const model: Checkpoint = { nbytes: 256 * MiB * scale, dtype: 'float32', format: 'safetensors' };
+  const first = (row: Workload): Workload => ({ ...row, measure: 'first' });
+
+  return [
+    copies('Into an existing tensor', 'existing', 2),
+    copies('Into a new tensor', 'new', 4),
+    {
+      title: 'Small calls',
+      rows: Object.values(SMALL_CALLS).map((row) =>
+        aiming(row, { ratio: 3, to: 'torch' }, { ratio: 0.95, to: 'numpy' }),
+      ),
+      peers,
+      charted: true,
+    },
+    sweep(sizing, {
+      sizes: [128 * MiB, 8 * MiB, 256 * KiB],
+      lineBytes: 64,
+      peers,
+      wholeLineGoals: [],
+    }),
+    casts(64 * MiB * scale, [], peers),
+    sizes(scale, { copy: WITHIN }),
+    otherCalls(),
+    bulkCalls(scale),
+    together(scale, []),
+    growth(scale, WITHIN),
+    { ...formats(model, scale), charted: true },
+    {
+      title: 'First call',
+      rows: [file('load', model), copy(CHANGES[6], { ...WITHIN, into: 'new' }, scale)].map(first),
+      peers: ['torch'],
+    },
+    processes(model),
+    coldLoads(model),
+  ];
+}
