@@ -80,7 +80,7 @@ export class Contest {
   async #heat(entrants: Entrant[], workload: Workload, budget: number): Promise<void> {
     await Promise.all(
       entrants.map(async (one) => {
-        await one.step(() => warmUp(one.runner, one.assignment, workload));
+        await one.step(() => warmUp(one.runner, one.assignment, workload, budget));
         await one.rest();
       }),
     );

@@ -8,8 +8,8 @@ import type { Workload } from './workload.js';
 /** Short calls are timed in batches this long, beside which a wait for the device is nothing. */
 const BATCH_SECONDS = 0.01;
 const MIN_SAMPLES = 3;
-/** Calls so slow that they take this many budgets may have fewer samples. */
-const PATIENCE = 20;
+/** Slow calls have fewer samples, once they have taken this many budgets and this many seconds. */
+const PATIENCE = { budgets: 20, seconds: 0.3 };
 
 export interface Measurement {
   /** The median of `samples`, or bytes for a workload that measures memory. Less is better. */
@@ -21,11 +21,20 @@ export interface Measurement {
 }
 
 /** All that comes before the timing, which the contenders may do at once. */
-export async function warmUp(runner: Runner, assignment: Assignment, workload: Workload) {
+export async function warmUp(
+  runner: Runner,
+  assignment: Assignment,
+  workload: Workload,
+  budget: number,
+): Promise<void> {
   await runner.ask('prepare', assignment);
   // A disk has nothing to warm, and is slower after a burst of writes.
   const diskBound = workload.measure === 'cold' || assignment.operation.kind === 'save';
-  if (!diskBound && !needsFresh(workload)) await runner.ask('time', { calls: 1 });
+  if (diskBound || needsFresh(workload)) return;
+  // A short call is repeated, because a JIT compiler waits to see that it is worth its while.
+  for (let calls = 1, seconds = 0; seconds < budget / 4; calls *= 4) {
+    ({ seconds } = await runner.ask('time', { calls }));
+  }
 }
 
 export async function measure(
@@ -55,7 +64,8 @@ async function sample(time: (calls: number) => Promise<Timing>, budget: number, 
   let calls = 1;
   let batches: Timing[] = [];
   let spent = 0;
-  while (spent < budget * (batches.length < MIN_SAMPLES ? PATIENCE : 1)) {
+  const patience = Math.max(PATIENCE.budgets * budget, PATIENCE.seconds);
+  while (spent < (batches.length < MIN_SAMPLES ? patience : budget)) {
     const batch = await time(calls);
     const shortfall = length / batch.seconds;
     // Batches also shorten as a JIT compiler warms up; sampling starts again when they do.

@@ -25,7 +25,7 @@ export function blocksOf(group: GroupResult, everyRow: boolean): Block[] {
   }
   const byRatio = worstBy(results, (result) => ratioTo(result), worst);
   const byShare = worstBy(results, (result) => result.share, worst);
-  const heading = `${title}: the worst of ${results.length} against`;
+  const heading = `${title}: the worst of ${contested(results).length} against`;
   return [
     ...(byRatio.length > 0 ? [tableOf(`${heading} the peers`, group, byRatio, true)] : []),
     ...(byShare.length > 0 ? [tableOf(`${heading} ${baselines}`, group, byShare, false)] : []),
@@ -106,8 +106,13 @@ function notesOn(result: Result, { baselines }: GroupResult): string {
 function formatMean(results: Result[], peer?: PeerName): string {
   const { mean, count } = meanRatio(results, peer);
   if (mean === undefined) return '';
-  return `${formatNumber(mean)}x${count < results.length ? ` (${count} of ${results.length})` : ''}`;
+  const { length } = contested(results);
+  return `${formatNumber(mean)}x${count < length ? ` (${count} of ${length})` : ''}`;
 }
+
+/** Without the rows that are there only as baselines. */
+const contested = (results: Result[]) =>
+  results.filter(({ workload }) => workload.peers?.length !== 0);
 
 const formatAll = (verdicts: Verdict[]) => verdicts.map(formatVerdict).join('; ');
 
