@@ -46,6 +46,8 @@ export const DRIVER_SYMBOLS = {
   loadModule: 'cuModuleLoadData',
   getKernel: 'cuModuleGetFunction',
   launch: 'cuLaunchKernel',
+  getKernelAttribute: 'cuFuncGetAttribute',
+  setKernelAttribute: 'cuFuncSetAttribute',
   // From CUDA 12.4. Without them, a kernel is loaded when it is first planned.
   countKernels: 'cuModuleGetFunctionCount',
   listKernels: 'cuModuleEnumerateFunctions',
@@ -58,6 +60,8 @@ export const COMPILER_SYMBOLS = {
   createProgram: 'nvrtcCreateProgram',
   destroyProgram: 'nvrtcDestroyProgram',
   compileProgram: 'nvrtcCompileProgram',
+  addExpression: 'nvrtcAddNameExpression',
+  getSymbol: 'nvrtcGetLoweredName',
   getLogSize: 'nvrtcGetProgramLogSize',
   getLog: 'nvrtcGetProgramLog',
   getImageSize: 'nvrtcGetCUBINSize',

@@ -96,6 +96,12 @@ export const cuda: Vendor = {
     untimedEvent: CU.CU_EVENT_DISABLE_TIMING,
     portablePin: CU.CU_MEMHOSTREGISTER_PORTABLE,
     multiprocessorAttribute: CU.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+    sharedBytesAttribute: CU.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+    kernelAttributes: {
+      maxThreads: CU.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+      staticSharedBytes: CU.CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+      maxDynamicSharedBytes: CU.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+    },
   },
   architecture({ attribute }) {
     const major = attribute(CU.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);

@@ -25,5 +25,5 @@ test('importing loads neither the addon nor the driver', async () => {
 });
 
 test('the stand-in copies as many bytes of parameters as there are', () => {
-  expect(parameters.byteLength).toBe(2048);
+  expect(parameters.byteLength).toBe(4096);
 });

@@ -44,6 +44,8 @@ export const DRIVER_SYMBOLS = {
   loadModule: 'hipModuleLoadData',
   getKernel: 'hipModuleGetFunction',
   launch: 'hipModuleLaunchKernel',
+  // None is ever set: a kernel may use all of an AMD GPU's shared memory without asking first.
+  getKernelAttribute: 'hipFuncGetAttribute',
 };
 
 // hiprtcVersion is left out: it does not follow ROCm's version, and says 9.0 in ROCm 6.3.
@@ -52,6 +54,8 @@ export const COMPILER_SYMBOLS = {
   createProgram: 'hiprtcCreateProgram',
   destroyProgram: 'hiprtcDestroyProgram',
   compileProgram: 'hiprtcCompileProgram',
+  addExpression: 'hiprtcAddNameExpression',
+  getSymbol: 'hiprtcGetLoweredName',
   getLogSize: 'hiprtcGetProgramLogSize',
   getLog: 'hiprtcGetProgramLog',
   getImageSize: 'hiprtcGetCodeSize',

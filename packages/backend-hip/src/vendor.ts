@@ -52,6 +52,7 @@ const statuses: StatusTable = {
   peerRefused: [HIP.hipErrorPeerAccessUnsupported, HIP.hipErrorInvalidDevice],
   known: {
     [HIP.hipErrorInvalidValue]: { code: 'INVALID_ARGUMENT' },
+    [HIP.hipErrorInvalidConfiguration]: { code: 'INVALID_ARGUMENT' },
     [HIP.hipErrorHostMemoryAlreadyRegistered]: { code: 'INVALID_ARGUMENT' },
     [HIP.hipErrorOutOfMemory]: { code: 'OUT_OF_MEMORY' },
     [HIP.hipErrorNotSupported]: { code: 'UNSUPPORTED' },
@@ -104,6 +105,12 @@ export const hip: Vendor = {
     untimedEvent: HIP.hipEventDisableTiming,
     portablePin: HIP.hipHostRegisterPortable,
     multiprocessorAttribute: HIP.hipDeviceAttributeMultiprocessorCount,
+    sharedBytesAttribute: HIP.hipDeviceAttributeMaxSharedMemoryPerBlock,
+    kernelAttributes: {
+      maxThreads: HIP.HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+      staticSharedBytes: HIP.HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+      maxDynamicSharedBytes: HIP.HIP_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+    },
   },
   architecture({ properties }) {
     const name = (properties(PROPERTIES.size) as Buffer).toString(

@@ -154,7 +154,10 @@ Napi::Value createSession(const Napi::CallbackInfo& info) {
   exports.quick<&Resources::copy>("copy");
   exports.quick<&Resources::copyPeer>("copyPeer");
   exports.quick<&Resources::findKernel>("findKernel");
+  exports.quick<&Resources::kernelAttribute>("kernelAttribute");
+  exports.quick<&Resources::setKernelAttribute>("setKernelAttribute");
   exports.quick<&Resources::launch>("launch");
+  exports.quick<&Resources::launchGrid>("launchGrid");
   exports.quick<&Resources::createStream>("createStream");
   exports.quick<&Resources::synchronizeStream>("synchronizeStream");
   exports.quick<&Resources::wait>("wait");

@@ -41,9 +41,10 @@ std::vector<int> Compiler::version() const try {
   throw explain(*this, failure);
 }
 
-Blob Compiler::compile(const std::string& name, const std::string& source,
-                       const std::map<std::string, std::string>& headers,
-                       const std::vector<std::string>& options) const {
+std::vector<Blob> Compiler::compile(const std::string& name, const std::string& source,
+                                    const std::map<std::string, std::string>& headers,
+                                    const std::vector<std::string>& options,
+                                    const std::vector<std::string>& expressions) const {
   std::vector<const char*> headerNames, headerTexts, optionTexts;
   for (const auto& [headerName, text] : headers) {
     headerNames.push_back(headerName.c_str());
@@ -56,11 +57,18 @@ Blob Compiler::compile(const std::string& name, const std::string& source,
   try {
     createProgram(&program.handle, source.c_str(), name.c_str(), headers.size(), headerTexts.data(),
                   headerNames.data());
+    for (const auto& expression : expressions) addExpression(program.handle, expression.c_str());
     const Status status =
         compileProgram.attempt(program.handle, options.size(), optionTexts.data());
     log = program.output(getLogSize, getLog);
     compileProgram.check(status);
-    return {program.output(getImageSize, getImage)};
+    std::vector<Blob> outputs{{program.output(getImageSize, getImage)}};
+    for (const auto& expression : expressions) {
+      const char* symbol = "";
+      getSymbol(program.handle, expression.c_str(), &symbol);
+      outputs.push_back({symbol});
+    }
+    return outputs;
   } catch (const Failure& failure) {
     throw explain(*this, failure, log);
   }

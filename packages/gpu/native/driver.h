@@ -79,6 +79,9 @@ class Driver : public Library {
   Function<Status(KernelHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                   unsigned, StreamHandle, void**, void**)>
       launch{this, "launch"};
+  Function<Status(int*, int, KernelHandle)> getKernelAttribute{this, "getKernelAttribute"};
+  Function<Status(KernelHandle, int, int)> setKernelAttribute{this, "setKernelAttribute",
+                                                              Need::kOptional};
   Function<Status(unsigned*, ModuleHandle)> countKernels{this, "countKernels", Need::kOptional};
   Function<Status(KernelHandle*, unsigned, ModuleHandle)> listKernels{this, "listKernels",
                                                                       Need::kOptional};

@@ -1,5 +1,6 @@
 #include "resources.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace gpu {
@@ -84,16 +85,33 @@ Resources::Id Resources::findKernel(const Context* context, ModuleHandle module,
                                     const std::string& name) {
   KernelHandle kernel = nullptr;
   context->call(context->driver.getKernel, &kernel, module, name.c_str());
-  kernels_.push_back(kernel);
-  return kernels_.size() - 1;
+  const Id id = std::find(kernels_.begin(), kernels_.end(), kernel) - kernels_.begin();
+  if (id == kernels_.size()) kernels_.push_back(kernel);
+  return id;
+}
+
+int Resources::kernelAttribute(const Context* context, Id kernel, int attribute) const {
+  int value = 0;
+  context->call(context->driver.getKernelAttribute, &value, attribute, kernelOf(kernel));
+  return value;
+}
+
+void Resources::setKernelAttribute(const Context* context, Id kernel, int attribute,
+                                   int value) const {
+  const auto& set = context->driver.setKernelAttribute;
+  if (set) context->call(set, kernelOf(kernel), attribute, value);
 }
 
 void Resources::launch(Id kernel, Id stream, unsigned blocks, unsigned threads) const {
-  if (kernel >= kernels_.size()) throwUnknown("kernel");
   const auto& [context, handle] = findStream(stream);
   void* arguments[] = {parameters_};
-  context.call(context.driver.launch, kernels_[kernel], blocks, 1u, 1u, threads, 1u, 1u, 0u, handle,
+  context.call(context.driver.launch, kernelOf(kernel), blocks, 1u, 1u, threads, 1u, 1u, 0u, handle,
                arguments, nullptr);
+}
+
+void Resources::launchGrid(Id kernel, Id stream) {
+  const auto& [context, handle] = findStream(stream);
+  gridLaunch_.start(context, kernelOf(kernel), handle);
 }
 
 Resources::Id Resources::createStream(const Context* context, unsigned flags) {
@@ -154,6 +172,11 @@ float Resources::elapsed(Id earlier, Id later) const {
 const std::shared_ptr<Event>& Resources::findEvent(Id event) const {
   if (event >= events_.size() || !events_[event]) throwUnknown("event");
   return events_[event];
+}
+
+KernelHandle Resources::kernelOf(Id kernel) const {
+  if (kernel >= kernels_.size()) throwUnknown("kernel");
+  return kernels_[kernel];
 }
 
 const Resources::Stream& Resources::findStream(Id stream) const {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "event.h"
+#include "grid-launch.h"
 
 namespace gpu {
 
@@ -10,8 +11,8 @@ class Resources {
  public:
   using Id = std::uint32_t;
 
-  /** Every launch passes the bytes at `parameters` as the kernel's one argument. */
-  explicit Resources(void* parameters) : parameters_(parameters) {}
+  /** TypeScript fills the bytes at `parameters` before each launch. */
+  explicit Resources(void* parameters) : parameters_(parameters), gridLaunch_(parameters) {}
   ~Resources();
 
   // Any thread may call these four. The rest are for the worker's own thread.
@@ -27,7 +28,12 @@ class Resources {
                 Id stream) const;
 
   Id findKernel(const Context* context, ModuleHandle module, const std::string& name);
+  int kernelAttribute(const Context* context, Id kernel, int attribute) const;
+  void setKernelAttribute(const Context* context, Id kernel, int attribute, int value) const;
+  /** The parameters are the kernel's one argument. */
   void launch(Id kernel, Id stream, unsigned blocks, unsigned threads) const;
+  /** The parameters are a `GridLaunch::Request`. */
+  void launchGrid(Id kernel, Id stream);
 
   Id createStream(const Context* context, unsigned flags);
   void synchronizeStream(Id stream) const;
@@ -54,8 +60,10 @@ class Resources {
   };
 
   const Stream& findStream(Id stream) const;
+  KernelHandle kernelOf(Id kernel) const;
 
   void* parameters_;
+  GridLaunch gridLaunch_;
   std::vector<Stream> streams_;
   std::vector<KernelHandle> kernels_;
   std::vector<std::shared_ptr<Event>> events_;

@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { buildLibrary, whenStale } from '../../../scripts/native.mjs';
 
 const nativeFolder = fileURLToPath(new URL('../native', import.meta.url));
+const preludeFolder = fileURLToPath(new URL('../prelude', import.meta.url));
 export const kernelFolder = fileURLToPath(new URL('../kernels', import.meta.url));
 
 export async function filesEndingIn(extension, folder) {
@@ -28,14 +29,15 @@ export async function buildAddon({ type, vendorFolder, buildFolder }) {
 }
 
 async function packKernelSource(output) {
-  const read = async (extension, keyOf) => {
-    const files = await filesEndingIn(extension, kernelFolder);
+  const read = async (extension, folder, keyOf) => {
+    const files = await filesEndingIn(extension, folder);
     const entries = files.map(async (file) => [keyOf(file), await readFile(file, 'utf8')]);
     return Object.fromEntries(await Promise.all(entries));
   };
   const source = {
-    units: await read('.cu', (file) => basename(file, '.cu')),
-    headers: await read('.cuh', (file) => basename(file)),
+    units: await read('.cu', kernelFolder, (file) => basename(file, '.cu')),
+    headers: await read('.cuh', kernelFolder, basename),
+    prelude: await read('.cuh', preludeFolder, basename),
   };
   await whenStale(output, { folders: [], settings: source }, (partial) =>
     writeFile(partial, JSON.stringify(source)),

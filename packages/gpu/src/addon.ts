@@ -32,7 +32,8 @@ export interface SlowCalls {
     source: string,
     headers: Texts,
     options: readonly string[],
-  ): Uint8Array;
+    expressions: readonly string[],
+  ): [image: Uint8Array, ...symbols: Uint8Array[]];
   openCodeGenerator(path: string, symbols: Texts): CodeGeneratorHandle;
 }
 
@@ -56,7 +57,15 @@ export interface BlockingCalls extends SlowCalls {
   copy(dst: number, src: number, nbytes: number, stream: StreamId): void;
   copyPeer(dst: number, owner: ContextHandle, src: number, nbytes: number, stream: StreamId): void;
   findKernel(context: ContextHandle, module: ModuleHandle, name: string): KernelId;
+  kernelAttribute(context: ContextHandle, kernel: KernelId, attribute: number): number;
+  setKernelAttribute(
+    context: ContextHandle,
+    kernel: KernelId,
+    attribute: number,
+    value: number,
+  ): void;
   launch(kernel: KernelId, stream: StreamId, blocks: number, threads: number): void;
+  launchGrid(kernel: KernelId, stream: StreamId): void;
   createStream(context: ContextHandle, flags: number): StreamId;
   synchronizeStream(stream: StreamId): void;
   wait(stream: StreamId, event: EventId): void;

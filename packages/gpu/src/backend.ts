@@ -6,6 +6,7 @@ import { Driver } from './driver.js';
 import { isFatal } from './errors.js';
 import { type Steps, slow } from './session.js';
 import { Settings } from './settings.js';
+import { createKernels } from './user-kernels/index.js';
 import type { Environment, Vendor } from './vendor.js';
 
 export type GpuBackend = Backend<number, StreamId, EventId>;
@@ -28,6 +29,7 @@ export function createGpuBackend(
     apiVersion: 1,
     allocator: createAllocator(driver, vendor),
     copyEngine: createCopyEngine(driver),
+    kernels: createKernels(driver),
     // There is no current device: each native call binds its own context and puts the old one back.
     guard: { deviceCount: () => driver().devices.length, streams: createStreams(driver, vendor) },
     async prepare(device) {

@@ -82,7 +82,7 @@ export class Device {
     const parts = [
       session.now.deviceName(handle, ordinal),
       `${gibibytes.toFixed(1)} GiB`,
-      this.#target().architecture,
+      this.target().architecture,
     ];
     if (replica > 0) parts.push(`a further context on GPU ${ordinal}`);
     else if (ordinal !== index) parts.push(`GPU ${ordinal}`);
@@ -91,7 +91,20 @@ export class Device {
 
   kernelStatus(): KernelStatus {
     const driver = this.#driver;
-    return this.#kernels ?? driver.session.runNow(predictKernels(driver, this.#target()));
+    return this.#kernels ?? driver.session.runNow(predictKernels(driver, this.target()));
+  }
+
+  target(): Target {
+    const { vendor, session, handle, version } = this.#driver;
+    const architecture = vendor.architecture({
+      attribute: (id) => this.attribute(id),
+      properties: (nbytes) => session.now.properties(handle, this.#position.ordinal, nbytes),
+    });
+    return { architecture, driverVersion: version };
+  }
+
+  attribute(id: number): number {
+    return this.#driver.session.now.attribute(this.#driver.handle, this.#position.ordinal, id);
   }
 
   async #warmUp(): Promise<void> {
@@ -106,7 +119,7 @@ export class Device {
 
   *#loadKernels(): Steps<LoadedKernels> {
     const context = yield* this.open();
-    const kernels = this.#kernels ?? (yield* loadKernels(this.#driver, this.#target(), context));
+    const kernels = this.#kernels ?? (yield* loadKernels(this.#driver, this.target(), context));
     // A blocking call may have loaded them meanwhile.
     this.#kernels ??= kernels;
     return this.#kernels;
@@ -125,21 +138,8 @@ export class Device {
       return kernel;
     };
     return {
-      multiprocessors: this.#attribute(this.#driver.vendor.constants.multiprocessorAttribute),
+      multiprocessors: this.attribute(this.#driver.vendor.constants.multiprocessorAttribute),
       kernel: (name) => kernels.get(name) ?? find(name),
     };
-  }
-
-  #target(): Target {
-    const { vendor, session, handle, version } = this.#driver;
-    const architecture = vendor.architecture({
-      attribute: (id) => this.#attribute(id),
-      properties: (nbytes) => session.now.properties(handle, this.#position.ordinal, nbytes),
-    });
-    return { architecture, driverVersion: version };
-  }
-
-  #attribute(id: number): number {
-    return this.#driver.session.now.attribute(this.#driver.handle, this.#position.ordinal, id);
   }
 }

@@ -58,6 +58,13 @@ export interface Constants {
   readonly untimedEvent: number;
   readonly portablePin: number;
   readonly multiprocessorAttribute: number;
+  /** The most shared memory that one block can be given. */
+  readonly sharedBytesAttribute: number;
+  readonly kernelAttributes: {
+    readonly maxThreads: number;
+    readonly staticSharedBytes: number;
+    readonly maxDynamicSharedBytes: number;
+  };
 }
 
 export interface CompilerTable {
@@ -104,4 +111,6 @@ export interface ImageManifest {
 export interface KernelSource {
   readonly units: Readonly<Record<string, string>>;
   readonly headers: Readonly<Record<string, string>>;
+  /** The headers that only users' kernels include. */
+  readonly prelude: Readonly<Record<string, string>>;
 }

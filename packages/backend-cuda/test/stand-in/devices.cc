@@ -85,7 +85,8 @@ EXPORT int cuDeviceTotalMem_v2(size_t* nbytes, int device) {
 EXPORT int cuDeviceGetAttribute(int* value, int attribute, int device) {
   return onDevice(__func__, device, [&](Machine& m) {
     const int capability = m.settings["capability"];
-    const std::map<int, int> values = {{16, 4}, {75, capability / 10}, {76, capability % 10}};
+    const std::map<int, int> values = {
+        {8, 49152}, {16, 4}, {97, 232448}, {75, capability / 10}, {76, capability % 10}};
     if (!values.count(attribute)) m.refuse(kInvalidValue, "no such attribute");
     *value = values.at(attribute);
   });

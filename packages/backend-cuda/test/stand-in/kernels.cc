@@ -4,6 +4,7 @@
 
 #include "emulator.h"
 #include "machine.h"
+#include "user-kernels.h"
 
 namespace {
 
@@ -14,11 +15,14 @@ constexpr char kLabel[] = "stand-in image";
 
 struct Kernel {
   const Context* context;
+  /** Null for a user's kernel. */
   const EmulatedKernel* code;
 };
 
 struct Module {
   const Context* context;
+  /** Only a real compiler's image can hold a user's kernel. */
+  bool isReal;
   std::map<std::string, Kernel> kernels = {};
 };
 
@@ -53,8 +57,9 @@ std::vector<Address> checkOperands(Machine& m, const Address* words) {
 
 EXPORT int cuModuleLoadData(Module** module, const void* image) {
   return enter(__func__, Needs::kContext, [&](Machine& m) {
-    if (!isImage(static_cast<const char*>(image))) throw kInvalidImage;
-    *module = &modules.emplace_back(Module{&m.currentContext()});
+    const auto* bytes = static_cast<const char*>(image);
+    if (!isImage(bytes)) throw kInvalidImage;
+    *module = &modules.emplace_back(Module{&m.currentContext(), bytes[0] == '\177'});
   });
 }
 
@@ -62,7 +67,7 @@ EXPORT int cuModuleGetFunction(Kernel** kernel, Module* module, const char* name
   return enter(__func__, Needs::kContext, [&](Machine& m) {
     checkOwner(m, module->context);
     const EmulatedKernel* code = emulator_find(name);
-    if (!code) throw kNotFound;
+    if (!code && !module->isReal) throw kNotFound;
     *kernel = &(module->kernels[name] = {module->context, code});
   });
 }
@@ -87,6 +92,11 @@ EXPORT int cuLaunchKernel(Kernel* kernel, unsigned blocks, unsigned blocksY, uns
                           unsigned sharedBytes, void* stream, void** arguments, void** extra) {
   return enter(__func__, Needs::kContext, [&](Machine& m) {
     checkOwner(m, kernel->context);
+    if (!kernel->code) {
+      const LaunchSizes sizes = {blocks,   blocksY,  blocksZ,    threads,
+                                 threadsY, threadsZ, sharedBytes};
+      return echoLaunch(m, sizes, arguments, stream);
+    }
     const bool isFlat = blocksY == 1 && blocksZ == 1 && threadsY == 1 && threadsZ == 1;
     if (!isFlat || sharedBytes || extra || blocks == 0 || threads == 0 || threads > kMaxThreads) {
       m.refuse(kInvalidValue, "a launch of the wrong form");

@@ -42,8 +42,9 @@ EXPORT int hiprtcCompileProgram(void* program, int count, const char* const* opt
   std::vector<const char*> translated = {"--device-as-default-execution-space"};
   for (int i = 0; i < count; i++) {
     const auto found = translations.find(options[i]);
-    if (found == translations.end()) return kInvalidOption;
-    translated.push_back(found->second.c_str());
+    const bool isMacro = std::string(options[i]).rfind("-D", 0) == 0;
+    if (found == translations.end() && !isMacro) return kInvalidOption;
+    translated.push_back(isMacro ? options[i] : found->second.c_str());
   }
   return nvrtc("nvrtcCompileProgram", program, int(translated.size()), translated.data());
 }
@@ -58,6 +59,14 @@ EXPORT int hiprtcCreateProgram(void** program, const char* source, const char* n
 }
 
 EXPORT int hiprtcDestroyProgram(void** program) { return nvrtc("nvrtcDestroyProgram", program); }
+
+EXPORT int hiprtcAddNameExpression(void* program, const char* expression) {
+  return nvrtc("nvrtcAddNameExpression", program, expression);
+}
+
+EXPORT int hiprtcGetLoweredName(void* program, const char* expression, const char** symbol) {
+  return nvrtc("nvrtcGetLoweredName", program, expression, symbol);
+}
 
 EXPORT int hiprtcGetProgramLogSize(void* program, size_t* size) {
   return nvrtc("nvrtcGetProgramLogSize", program, size);

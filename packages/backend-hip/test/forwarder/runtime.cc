@@ -1,14 +1,16 @@
 // HIP's runtime on the CUDA driver. There are always two devices, each with a context of its own,
 // so a call under the wrong current device fails even on a machine with one GPU.
 #include <cstring>
+#include <map>
 
 #include "forward.h"
 
 namespace {
 
 constexpr int kDevices = 2;
-constexpr int kHipMultiprocessorCount = 63;
-constexpr int kCudaMultiprocessorCount = 16;
+
+/** By HIP's number: the multiprocessors, and the shared memory of a block. */
+const std::map<int, int> kCudaAttributes = {{63, 16}, {74, 8}};
 
 struct Properties {
   char before[1160];
@@ -90,8 +92,8 @@ EXPORT int hipDeviceTotalMem(size_t* nbytes, int device) {
 
 EXPORT int hipDeviceGetAttribute(int* value, int attribute, int device) {
   if (!exists(device)) return kInvalidDevice;
-  if (attribute != kHipMultiprocessorCount) return kInvalidValue;
-  return cuda("cuDeviceGetAttribute", value, kCudaMultiprocessorCount, devices[device].gpu);
+  if (!kCudaAttributes.count(attribute)) return kInvalidValue;
+  return cuda("cuDeviceGetAttribute", value, kCudaAttributes.at(attribute), devices[device].gpu);
 }
 
 EXPORT int hipGetDevicePropertiesR0600(Properties* properties, int device) {
@@ -165,6 +167,8 @@ FORWARD(hipEventElapsedTime, cuEventElapsedTime,
 FORWARD(hipModuleLoadData, cuModuleLoadData, (void** module, const void* image), (module, image))
 FORWARD(hipModuleGetFunction, cuModuleGetFunction,
         (void** kernel, void* module, const char* name), (kernel, module, name))
+FORWARD(hipFuncGetAttribute, cuFuncGetAttribute,
+        (int* value, int attribute, void* kernel), (value, attribute, kernel))
 FORWARD(hipModuleLaunchKernel, cuLaunchKernel,
         (void* kernel, unsigned gridX, unsigned gridY, unsigned gridZ, unsigned x, unsigned y,
          unsigned z, unsigned sharedBytes, void* stream, void** arguments, void** extra),
