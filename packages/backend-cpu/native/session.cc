@@ -4,14 +4,15 @@
 #include <mutex>
 #include <utility>
 
+#include "arrays.h"
+
 namespace ferry {
 namespace {
 
-Napi::Value toArray(Napi::Env env, const std::vector<Session::Id>& ids) {
-  auto array = Napi::Array::New(env, ids.size());
-  for (uint32_t i = 0; i < ids.size(); i++) array[i] = static_cast<double>(ids[i]);
-  return array;
-}
+struct EndedCount {
+  Session::Id count;
+  bool hadCapsule;
+};
 
 Napi::Value newBuffer(Napi::Env env, char* address, int64_t nbytes,
                       v8::BackingStore::Deleter deleter, void* context) {
@@ -31,7 +32,18 @@ struct Session::Mailbox {
     const std::lock_guard lock(mutex);
     if (!open) return;
     doneJobs.push_back(job);
-    if (doneJobs.size() == 1) bell.NonBlockingCall();
+    ring();
+  }
+
+  void postEndedCount(EndedCount ended) {
+    const std::lock_guard lock(mutex);
+    if (!open) return;
+    endedCounts.push_back(ended);
+    ring();
+  }
+
+  void ring() {
+    if (!rung.exchange(true)) bell.NonBlockingCall();
   }
 
   void postGoneBuffer(Id watch) {
@@ -39,19 +51,29 @@ struct Session::Mailbox {
     if (open) goneBuffers.push_back(watch);
   }
 
-  std::vector<Id> take(std::vector<Id>& ids) {
+  template <class Item>
+  std::vector<Item> take(std::vector<Item>& items) {
     const std::lock_guard lock(mutex);
-    return std::exchange(ids, {});
+    return std::exchange(items, {});
+  }
+
+  bool hasEndedCounts() {
+    const std::lock_guard lock(mutex);
+    return !endedCounts.empty();
   }
 
   void close() {
     const std::lock_guard lock(mutex);
     open = false;
+    onCountsEnded.Reset();
   }
 
   std::mutex mutex;
   bool open = true;
+  std::atomic<bool> rung{false};
   std::vector<Id> doneJobs;
+  std::vector<EndedCount> endedCounts;
+  Napi::FunctionReference onCountsEnded;
   std::vector<Id> goneBuffers;
   Napi::TypedThreadSafeFunction<Mailbox, void, deliver> bell;
 };
@@ -59,10 +81,12 @@ struct Session::Mailbox {
 // Not inline, because node-addon-api compares its address in a way that UBSan would refuse.
 void Session::Mailbox::deliver(Napi::Env env, Napi::Function onJobsDone, Mailbox* self, void*) {
   if (env == nullptr) return;
+  self->rung = false;
   try {
     onJobsDone({toArray(env, self->take(self->doneJobs))});
+    if (self->hasEndedCounts() && !self->onCountsEnded.IsEmpty()) self->onCountsEnded.Call({});
   } catch (const Napi::Error&) {
-    // The callback never throws, but a worker that is being terminated refuses the call.
+    // The callbacks never throw, but a worker that is being terminated refuses the call.
   }
 }
 
@@ -112,14 +136,62 @@ void Session::free(char* address) { segments_.erase(address); }
 
 Session::Id Session::hold(Napi::Value buffer) {
   void* handle = static_cast<napi_value>(buffer);
-  const Id id = newId();
-  holds_[id] = buffer.IsArrayBuffer()
+  return keep(buffer.IsArrayBuffer()
                    ? static_cast<v8::ArrayBuffer*>(handle)->GetBackingStore()
-                   : static_cast<v8::SharedArrayBuffer*>(handle)->GetBackingStore();
+                   : static_cast<v8::SharedArrayBuffer*>(handle)->GetBackingStore());
+}
+
+Session::Id Session::keep(Hold hold) {
+  const Id id = newId();
+  holds_[id] = std::move(hold);
   return id;
 }
 
-void Session::letGo(Id hold) { holds_.erase(hold); }
+// Extracted first, because its end can run another library's code.
+void Session::letGo(Id hold) { holds_.extract(hold); }
+
+Napi::Value Session::bufferOver(Hold hold, char* address, int64_t nbytes) {
+  const auto onGone = [](void*, size_t, void* kept) { delete static_cast<Hold*>(kept); };
+  return newBuffer(env_, address, nbytes, onGone, new Hold(std::move(hold)));
+}
+
+Session::Id Session::openCount(const std::vector<Id>& anchors) {
+  const Id id = newId();
+  const std::shared_ptr<Count> count(new Count, [mailbox = mailbox_, id](Count* ended) {
+    const std::unique_ptr<Count> owned(ended);
+    // First, so that a `free` prompted by the report is the last holder.
+    for (Hold& anchor : ended->anchors) anchor.reset();
+    mailbox->postEndedCount({id, ended->hadCapsule});
+  });
+  for (const Id anchor : anchors) {
+    count->anchors.push_back(held(anchor));
+    letGo(anchor);
+  }
+  holds_[id] = count;
+  counts_[id] = count;
+  return id;
+}
+
+Hold Session::findCount(Id count) const {
+  const auto found = counts_.find(count);
+  return found == counts_.end() ? nullptr : found->second.lock();
+}
+
+Napi::Value Session::takeEndedCounts() {
+  auto list = Napi::Array::New(env_);
+  for (const auto& [count, hadCapsule] : mailbox_->take(mailbox_->endedCounts)) {
+    counts_.erase(count);
+    auto fields = Napi::Object::New(env_);
+    fields["count"] = count;
+    fields["hadCapsule"] = hadCapsule;
+    list[list.Length()] = fields;
+  }
+  return list;
+}
+
+void Session::onCountsEnded(Napi::Function listener) {
+  mailbox_->onCountsEnded = Napi::Persistent(listener);
+}
 
 Napi::Value Session::expose(char* segment, int64_t offset, int64_t nbytes, Id watch) {
   struct Exposure {

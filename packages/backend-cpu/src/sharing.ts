@@ -1,4 +1,27 @@
-import type { HostSharing } from '@tensorferry/core';
+import type { Hold, HostSharing } from '@tensorferry/core';
 import type { Native } from './native.js';
 
-export const createSharing = (_native: Native): HostSharing => ({});
+type AsInContract = Omit<HostSharing, 'holdSegment' | 'holdBuffer' | 'adopt' | 'letGo' | KeyCall>;
+type KeyCall = 'readKey' | 'redeemKey';
+
+/** What native/sharing.cc adds to a host. It knows a key by the address of its bytes. */
+interface NativeSharing extends AsInContract {
+  holdSegment(address: number): Hold;
+  adopt(release: number, argument: number): Hold;
+  readKey(address: number): string | undefined;
+  redeemKey(address: number): Hold | undefined;
+}
+
+export function createSharing(native: Native): HostSharing {
+  const { sharing } = native as Native & { sharing: NativeSharing };
+  const addressOf = (key: SharedArrayBuffer) => native.addressOf(new Uint8Array(key));
+  return {
+    ...sharing,
+    holdSegment: ({ address }) => sharing.holdSegment(address),
+    holdBuffer: native.hold,
+    adopt: ({ release, argument }) => sharing.adopt(release, argument),
+    letGo: native.letGo,
+    readKey: (key) => sharing.readKey(addressOf(key)),
+    redeemKey: (key) => sharing.redeemKey(addressOf(key)),
+  };
+}

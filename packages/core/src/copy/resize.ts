@@ -1,5 +1,6 @@
-import { isOutOfMemory } from '../errors.js';
+import { FerryError, isOutOfMemory } from '../errors.js';
 import { Layout } from '../layout/layout.js';
+import { takeBack } from '../memory/holds.js';
 import { Memory } from '../memory/memory.js';
 import type { Call } from '../order/call.js';
 import type { Steps } from '../order/task.js';
@@ -14,8 +15,25 @@ const SPARE = 1 / 2;
 /** Memory that shrinks to less than this share of its capacity gives the rest back. */
 const SHRINK_BELOW = 1 / 4;
 
+/** Why the memory cannot be resized, if it cannot. */
+export function whyFixed(memory: Memory, blocking = false): string | undefined {
+  if (memory.borrowed) return `borrows a buffer of ${memory.nbytes} bytes`;
+  if (memory.pool?.source.singleUse) return 'was made for IPC';
+  if (memory.outsiders > 0) takeBack(blocking);
+  return memory.outsiders > 0 ? 'is held by a ticket, a DLPack consumer or a loan' : undefined;
+}
+
+export function checkResizable({ operation, blocking }: Call, memory: Memory): void {
+  const reason = whyFixed(memory, blocking);
+  if (reason === undefined) return;
+  const problem = `the storage ${reason}; resize a clone() instead`;
+  throw new FerryError('NOT_RESIZABLE', `${operation}: ${problem}`);
+}
+
 /** Makes the memory `nbytes` long, with room for `reserved`. If it fails, nothing has changed. */
 export function* resizeSteps(call: Call, memory: Memory, nbytes: number, reserved: number): Steps {
+  // A handover that was queued before it may have happened since the call.
+  checkResizable(call, memory);
   const { device, capacity, pool, nbytes: before } = memory;
   const needed = Math.max(nbytes, reserved);
   if (device !== META && needed > capacity) {

@@ -5,12 +5,13 @@ import { host } from '../runtime/container.js';
 import { CPU, type DeviceLike } from '../runtime/device.js';
 import { resolveDevice } from '../runtime/devices.js';
 import { platforms } from '../runtime/registry.js';
+import { takeBack } from './holds.js';
 import { sweep } from './reclaim.js';
 import { Account } from './segments.js';
 
 /** In bytes, for this thread. On the CPU, pinned memory is included. */
 export interface MemoryStats {
-  /** Held by tensors and by their pending work. */
+  /** Held by tensors, by their pending work, and by those that they were shared with. */
   readonly allocated: number;
   /** The most that `allocated` has been. */
   readonly peak: number;
@@ -38,7 +39,7 @@ export function emptyCache(like?: DeviceLike): void {
       ? [CPU, ...platforms().flatMap((platform) => (platform.started ? platform.devices : []))]
       : [resolveDevice('emptyCache', like)];
   sweep();
-
+  takeBack(true);
   for (const device of targets) {
     if (device === CPU || device.driver) device.pool.account.releaseUnused();
   }

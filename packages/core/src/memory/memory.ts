@@ -1,6 +1,7 @@
 import type { DevicePlace } from '../contract/backend.js';
 import type { HostSegment } from '../contract/host.js';
-import { FerryError, translating } from '../errors.js';
+import type { Hold } from '../contract/sharing.js';
+import { FerryError, invalid, translating } from '../errors.js';
 import type { Resource } from '../order/operation.js';
 import type { Steps } from '../order/task.js';
 import type { Timeline } from '../order/timeline.js';
@@ -11,6 +12,11 @@ import type { Damage } from './damage.js';
 import type { Pool, Wishes } from './pool.js';
 import { whenCollected } from './reclaim.js';
 import { forgetOrigin } from './snapshot.js';
+
+export interface Exposure {
+  readonly buffer: ArrayBufferLike;
+  readonly byteOffset: number;
+}
 
 /** The memory behind each buffer that `data()` gave out, in case it is borrowed back. */
 const exposed = new WeakMap<ArrayBufferLike, Memory>();
@@ -26,12 +32,14 @@ export class Memory implements Resource {
   block: Block | undefined = undefined;
   /** As of the resizes that have run. A storage's own count includes those that are queued. */
   nbytes: number;
-  /** On the host, the address of the first byte. */
+  /** On the host, the address of the first byte. On a device, it is only for comparing aliases. */
   address = 0;
   identity: unknown = this;
   low = 0;
   high = Number.MAX_SAFE_INTEGER;
   damage: Damage | undefined = undefined;
+  /** Loans under way and counts of outside holders, during which the bytes must not move. */
+  outsiders = 0;
   #holds = 1;
 
   /** The caller has the first hold. */
@@ -86,6 +94,33 @@ export class Memory implements Resource {
     return this.device === CPU && this.pool !== undefined && this.pool !== CPU.pool;
   }
 
+  /** The address that native code knows the first byte by, if the device has addresses. */
+  get pointer(): number | undefined {
+    const { device, block } = this;
+    if (device === CPU) return this.address;
+    const interop = device.driver?.backend.interop;
+    return interop && (block ? interop.addressOf(block.segment) + block.offset : 0);
+  }
+
+  get readOnly(): boolean {
+    return false;
+  }
+
+  /** No pool of this thread made it. */
+  get borrowed(): boolean {
+    return false;
+  }
+
+  /** Its storage has a hold on it, which disposal or garbage collection must release. */
+  get needsRelease(): boolean {
+    return this.pool !== undefined;
+  }
+
+  /** For memory that came by a ticket, its hold on the sender's count. */
+  get joinedCount(): Hold | undefined {
+    return undefined;
+  }
+
   place(offset: number): DevicePlace {
     const block = this.block as Block;
     return { device: this.device.index, segment: block.segment, offset: block.offset + offset };
@@ -96,17 +131,22 @@ export class Memory implements Resource {
     this.device.driver?.checkHealth(operation);
   }
 
+  checkWritable(operation: string): void {
+    if (!this.readOnly) return;
+    throw invalid(operation, 'the tensor was imported as read-only; write to a clone() of it');
+  }
+
+  /** New holds that would keep the bytes if this thread ended. */
+  anchors(): Hold[] {
+    return this.pool && this.block ? this.pool.source.anchors(this.block.segment) : [];
+  }
+
   hold(): void {
     this.#holds++;
   }
 
   release(): void {
-    if (--this.#holds > 0) return;
-    forgetOrigin(this);
-    const { pool, block } = this;
-    if (!pool || !block) return;
-    pool.account.allocated -= block.size;
-    if (--block.users === 0) pool.free(block);
+    if (--this.#holds === 0) this.free();
   }
 
   /** Trades blocks with other memory of the same pool. */
@@ -126,15 +166,28 @@ export class Memory implements Resource {
   }
 
   /** Host bytes as a buffer that stays valid for as long as anything holds it. */
-  expose(offset: number, nbytes: number): { buffer: ArrayBufferLike; byteOffset: number } {
+  expose(offset: number, nbytes: number): Exposure {
+    const exposure = this.exposeBytes(offset, nbytes);
+    exposed.set(exposure.buffer, this);
+    return exposure;
+  }
+
+  protected exposeBytes(offset: number, nbytes: number): Exposure {
     const block = this.block as Block;
     const segment = block.segment as HostSegment;
     const { buffer, watch } = translating('data', () =>
       host().memory.expose(segment, block.offset + offset, nbytes),
     );
     whenCollected(watch, this.lend());
-    exposed.set(buffer, this);
     return { buffer, byteOffset: 0 };
+  }
+
+  protected free(): void {
+    forgetOrigin(this);
+    const { pool, block } = this;
+    if (!pool || !block) return;
+    pool.account.allocated -= block.size;
+    if (--block.users === 0) pool.free(block);
   }
 }
 
@@ -158,7 +211,15 @@ export class BorrowedMemory extends Memory {
     this.address = this.low = base + byteOffset;
     this.high = this.low + Math.max(nbytes, 1);
     // By address, since two buffer objects can stand for the same memory.
-    this.identity = exposed.get(buffer) ?? base;
+    this.identity = exposed.get(buffer)?.identity ?? base;
+  }
+
+  override get borrowed(): boolean {
+    return true;
+  }
+
+  override anchors(): Hold[] {
+    return this.#byteLength > 0 ? [host().sharing.holdBuffer(this.#buffer)] : [];
   }
 
   override check(operation: string): void {
@@ -177,7 +238,7 @@ export class BorrowedMemory extends Memory {
     this.#letGo = undefined;
   }
 
-  override expose(offset: number): { buffer: ArrayBufferLike; byteOffset: number } {
+  override expose(offset: number): Exposure {
     return { buffer: this.#buffer, byteOffset: this.#byteOffset + offset };
   }
 }

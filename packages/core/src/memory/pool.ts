@@ -1,7 +1,8 @@
 import { FerryError, isOutOfMemory, showBytes } from '../errors.js';
 import { headStart, type Steps, Task } from '../order/task.js';
 import { type Block, BlockCache, GRANULE } from './block-cache.js';
-import { reclaim } from './reclaim.js';
+import { takeBack } from './holds.js';
+import { COLLECTION_FLOOR, reclaim } from './reclaim.js';
 import { type Account, HOST_ACCOUNT, type SegmentSource } from './segments.js';
 import { Trimmer } from './trimmer.js';
 
@@ -12,7 +13,6 @@ const SMALL_SEGMENT = 2 * MiB;
 const MEDIUM_SEGMENT = 16 * MiB;
 /** The segment for a batch: one driver call serves many tensors. */
 const BATCH_SEGMENT = 512 * MiB;
-const COLLECTION_FLOOR = 1024 * MiB;
 
 export const roundUp = (nbytes: number, unit: number): number => Math.ceil(nbytes / unit) * unit;
 
@@ -79,6 +79,7 @@ export class Pool {
     const { account } = this;
     block.timeline.forgetLost();
     const merged = block.cache.put(block);
+    if (this.source.singleUse) this.releaseSegment(merged);
     if (account.lowWater > 0) account.lowWater = Math.min(account.lowWater, account.inUse);
     if (merged.isWholeSegment) this.#trimmer?.trim(merged);
   }
@@ -118,12 +119,11 @@ export class Pool {
     return block;
   }
 
-  #collectIfDoubled(): boolean {
+  #collectIfDoubled(): void {
     const { account } = this;
-    if (account.inUse <= Math.max(COLLECTION_FLOOR, 2 * account.lowWater)) return false;
+    if (account.inUse <= Math.max(COLLECTION_FLOOR, 2 * account.lowWater)) return;
     reclaim();
     account.lowWater = account.inUse;
-    return true;
   }
 
   *#grow(operation: string, size: number, batch: number): Steps<Block> {
@@ -144,8 +144,9 @@ export class Pool {
   }
 
   *#growGently(size: number, batch: number): Steps<Block | undefined> {
-    const forgotten = this.#collectIfDoubled() ? this.#take(size, batch) : undefined;
-    return forgotten ?? (yield* this.#fromNewSegment(size, this.#segmentSizeFor(size, batch)));
+    takeBack();
+    this.#collectIfDoubled();
+    return this.#take(size, batch) ?? (yield* this.#fromNewSegment(size, this.#segmentSizeFor(size, batch)));
   }
 
   /** Empties the cache and asks for no more than is needed, or else takes any block that fits. */

@@ -2,6 +2,7 @@
 // host's weak references are swept instead. One costs more than an allocation does, so a new storage
 // first waits in a nursery, and most are disposed before they leave it.
 import { host } from '../runtime/container.js';
+import { takeBack } from './holds.js';
 import type { Memory } from './memory.js';
 
 /** An object that holds memory until it is disposed or collected. */
@@ -10,6 +11,8 @@ export interface Holder {
   watch: number | undefined;
 }
 
+/** Below this many bytes in use, their doubling forces no collection. */
+export const COLLECTION_FLOOR = 2 ** 30;
 const NURSERY_SIZE = 256;
 
 const nursery: Holder[] = [];
@@ -43,6 +46,11 @@ export function untrack(holder: Holder): void {
   } else if (nursery[nursery.length - 1] === holder) nursery.pop();
 }
 
+export function keepUntilDisposed(holder: Holder): void {
+  promote();
+  untrack(holder);
+}
+
 export function whenCollected(watch: number, release: () => void): void {
   onCollected.set(watch, release);
   // A sweep visits every watch, so they are spaced in proportion.
@@ -55,15 +63,16 @@ export function reclaim(): void {
   promote();
   host().watcher.collectGarbage();
   sweep();
+  takeBack(true);
 }
 
 export function sweep(): void {
   watchesSinceSweep = 0;
-  if (onCollected.size === 0) return;
-  for (const watch of host().watcher.sweep()) {
+  for (const watch of onCollected.size > 0 ? host().watcher.sweep() : []) {
     onCollected.get(watch)?.();
     onCollected.delete(watch);
   }
+  takeBack();
   awaitCollection();
 }
 

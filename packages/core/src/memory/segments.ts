@@ -1,6 +1,7 @@
 // Where a pool's segments come from: a device, the host, or the host with pinning.
 import type { Backend, HostSpan, MemoryInfo } from '../contract/backend.js';
 import type { HostSegment } from '../contract/host.js';
+import type { Hold, Keeper } from '../contract/sharing.js';
 import { host } from '../runtime/container.js';
 import type { Driver } from '../runtime/driver.js';
 import type { Pool } from './pool.js';
@@ -14,9 +15,15 @@ export interface SegmentSource {
   info(): MemoryInfo | undefined;
   readonly maxSegmentBytes: number;
   readonly splittable: boolean;
+  /** A freed segment goes straight back to the backend. */
+  readonly singleUse?: boolean;
+  /** New holds that would keep a segment if this thread ended. */
+  anchors(segment: unknown): Hold[];
+  /** For pinned memory, a device that it is pinned for. */
+  pinnedFor?(): Driver;
 }
 
-/** What one device's pools have in common. The host has several pools, and any other device one. */
+/** What one device's pools have in common. */
 export class Account {
   readonly name: string;
   readonly pools: Pool[] = [];
@@ -59,8 +66,11 @@ export const hostSpan = (address: number, nbytes: number): HostSpan => ({
   bytes: () => host().memory.view(address, nbytes),
 });
 
+const adopted = (keeper: Keeper | undefined): Hold[] =>
+  keeper ? [host().sharing.adopt(keeper)] : [];
+
 export function hostSegments(): SegmentSource {
-  const { memory } = host();
+  const { memory, sharing } = host();
   return {
     account: HOST_ACCOUNT,
     allocate: (nbytes) => memory.allocate(nbytes),
@@ -68,13 +78,14 @@ export function hostSegments(): SegmentSource {
     info: () => memory.info(),
     maxSegmentBytes: Number.MAX_SAFE_INTEGER,
     splittable: true,
+    anchors: (segment: HostSegment) => [sharing.holdSegment(segment)],
   };
 }
 
 /** `drivers` are the devices that have asked for it. Any one that still works can pin for all. */
 export function pinnedSegments(backend: Backend, drivers: ReadonlySet<Driver>): SegmentSource {
-  const { memory } = host();
-  const { allocator } = backend;
+  const { memory, sharing } = host();
+  const { allocator, interop } = backend;
   const working = (): Driver => [...drivers].reduce((best, next) => (best.lost ? next : best));
   const spanOf = ({ address, nbytes }: HostSegment) => hostSpan(address, nbytes);
   const giveBack = (segment: HostSegment, error: unknown): never => {
@@ -108,12 +119,17 @@ export function pinnedSegments(backend: Backend, drivers: ReadonlySet<Driver>): 
       driver.call('unpin', () => allocator.unpin?.(driver.index, spanOf(segment)));
       memory.free(segment);
     },
+    anchors: (segment: HostSegment) => [
+      ...adopted(interop?.keepPinned?.(working().index, spanOf(segment))),
+      sharing.holdSegment(segment),
+    ],
+    pinnedFor: working,
   };
 }
 
 export function deviceSegments(driver: Driver): SegmentSource {
   const { index } = driver;
-  const { allocator } = driver.backend;
+  const { allocator, interop } = driver.backend;
   return {
     account: new Account(driver.name),
     maxSegmentBytes: driver.limits.maxSegmentBytes,
@@ -128,6 +144,7 @@ export function deviceSegments(driver: Driver): SegmentSource {
     isSpoiled:
       allocator.isSpoiled &&
       ((segment) => driver.call('isSpoiled', () => allocator.isSpoiled?.(index, segment))),
+    anchors: (segment) => adopted(driver.call('keep', () => interop?.keep(index, segment))),
     info: () => driver.call('memoryInfo', () => allocator.memoryInfo?.(index)),
   };
 }

@@ -1,5 +1,6 @@
 // A host tensor's own memory as a typed array.
 import { constants } from 'node:buffer';
+import { checkFunction } from '../checks.js';
 import { checkHasData, checkIntact, checkStillFits, type Region } from '../copy/region.js';
 import {
   arrayElementWidth,
@@ -12,13 +13,14 @@ import { invalid } from '../errors.js';
 import { asyncCall, blockingCall, type Call, runUserCode } from '../order/call.js';
 import { finishEarlier } from '../order/operation.js';
 import { CPU } from '../runtime/device.js';
-import { type Access, usesOf } from './lend.js';
+import { type Access, checkUse } from './lend.js';
 import { tooLarge } from './read.js';
 import type { Tensor } from './tensor.js';
 
 export function dataOf<D extends DType>(tensor: Tensor<D>): TypedArrayOf<D> {
   const region = hostRegion('data', tensor);
   // The caller may write through the array, so earlier reads must finish too.
+  region.memory.checkWritable('data');
   finishEarlier('data', { reads: [], writes: [region.memory] });
   return arrayOver(blockingCall('data'), tensor, region);
 }
@@ -30,7 +32,10 @@ export async function withData<D extends DType, T>(
 ): Promise<Awaited<T>> {
   const call = asyncCall('withData');
   const region = hostRegion(call.operation, tensor);
-  const claim = usesOf(call.operation, region.memory, access, fn);
+  const { memory } = region;
+  checkUse(call.operation, memory, access);
+  checkFunction(call.operation, fn);
+  const claim = access === 'write' ? { writes: [memory], reads: [] } : { writes: [], reads: [memory] };
   return runUserCode(call, claim, () => fn(arrayOver(call, tensor, region)));
 }
 

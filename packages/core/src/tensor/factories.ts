@@ -1,18 +1,18 @@
-import { checkCount, checkOptions } from '../checks.js';
+import { checkOptions } from '../checks.js';
 import { copy } from '../copy/copy.js';
 import { fill, type Pattern, zeroPattern } from '../copy/fill.js';
 import type { Region } from '../copy/region.js';
 import { checkDType, type DType, type DTypeOfArray, dtypeOfArray, dtypeWidth } from '../dtype.js';
-import { FerryError, invalid } from '../errors.js';
-import { checkBounds, checkShape, checkStrided, Layout } from '../layout/layout.js';
+import { checkShape, Layout } from '../layout/layout.js';
 import { type ConcreteFormat, layoutFor } from '../layout/memory-format.js';
 import { resolveShape } from '../layout/views.js';
 import { blockingCall } from '../order/call.js';
 import { currentContext } from '../runtime/context.js';
-import { CPU, type DeviceLike } from '../runtime/device.js';
+import { CPU, type DeviceLike, META } from '../runtime/device.js';
 import { resolveDevice } from '../runtime/devices.js';
+import { allocateForIpc } from '../sharing/ipc.js';
 import { allocateTensor, initialized, poolFor } from './allocate.js';
-import { type BufferSource, borrow } from './borrow.js';
+import { type BufferSource, borrow, borrowedLayout, type Placement } from './borrow.js';
 import { Storage } from './storage.js';
 import { Tensor } from './tensor.js';
 import { type Complex, encode, type NestedInput, patternOf, type Scalar } from './values.js';
@@ -23,6 +23,8 @@ export interface EmptyOptions<D extends DType = DType> {
   memoryFormat?: ConcreteFormat | undefined;
   /** A request: with no GPU it gives ordinary memory. */
   pinned?: boolean | undefined;
+  /** Zeroed device memory of its own, which `toIpc` can show to another process. */
+  ipc?: boolean | undefined;
 }
 
 export interface TensorOptions<D extends DType = DType> {
@@ -32,13 +34,9 @@ export interface TensorOptions<D extends DType = DType> {
   device?: DeviceLike | undefined;
 }
 
-export interface FromBufferOptions<D extends DType = DType> {
-  shape?: readonly number[] | undefined;
+export interface FromBufferOptions<D extends DType = DType> extends Placement {
   /** The bytes are read as it. */
   dtype?: D | undefined;
-  /** In elements, as is `offset`. */
-  strides?: readonly number[] | undefined;
-  offset?: number | undefined;
 }
 
 type Item<T> = T extends readonly (infer Inner)[] ? Inner : T;
@@ -56,7 +54,7 @@ type NaturalDType<T> = [Leaf<T>] extends [ArrayBufferView]
           ? 'complex64'
           : DType;
 
-const EMPTY_OPTIONS = ['dtype', 'device', 'memoryFormat', 'pinned'];
+const EMPTY_OPTIONS = ['dtype', 'device', 'memoryFormat', 'pinned', 'ipc'];
 const NO_OPTIONS = Object.freeze({});
 
 function create(operation: string, shape: readonly number[], options: EmptyOptions): Tensor {
@@ -67,6 +65,7 @@ function create(operation: string, shape: readonly number[], options: EmptyOptio
   const layout = layoutFor(operation, sizes, options.memoryFormat ?? 'contiguous');
   const device = resolveDevice(operation, options.device ?? CPU, context);
   const pool = poolFor(operation, device, options.pinned, context);
+  if (options.ipc && device !== META) return allocateForIpc(operation, layout, dtype, device);
   return allocateTensor(operation, layout, dtype, device, pool, context.scope);
 }
 
@@ -168,37 +167,7 @@ export function fromBuffer(source: BufferSource, options: FromBufferOptions = NO
   const operation = 'fromBuffer';
   checkOptions(operation, options, ['shape', 'dtype', 'strides', 'offset']);
   const memory = borrow(operation, source);
-  const { nbytes } = memory;
   const dtype = checkDType(operation, options.dtype ?? dtypeOfArray(source));
-  const width = dtypeWidth(dtype);
-  const layout = borrowedLayout(operation, options, nbytes, width);
-  checkBounds(operation, layout, width, nbytes);
+  const layout = borrowedLayout(operation, options, memory.nbytes, dtypeWidth(dtype));
   return new Tensor(new Storage(memory), layout, dtype).own(currentContext().scope);
-}
-
-function borrowedLayout(
-  operation: string,
-  options: FromBufferOptions,
-  nbytes: number,
-  width: number,
-) {
-  const { shape, strides } = options;
-  const offset = checkCount(operation, 'offset', options.offset ?? 0);
-  if (strides) {
-    if (!shape) throw invalid(operation, 'strides need a shape');
-    return checkStrided(operation, shape, strides, offset, width);
-  }
-  // An offset says that a part is meant. Otherwise the shape must account for every byte.
-  if (shape && options.offset !== undefined) {
-    return Layout.rowMajor(checkShape(operation, shape, width), offset);
-  }
-  if (nbytes % width !== 0) {
-    const problem = `${nbytes} bytes are not a whole number of ${width}-byte elements`;
-    throw new FerryError('SHAPE_MISMATCH', `${operation}: ${problem}; check the dtype`);
-  }
-  const numel = nbytes / width - offset;
-  return Layout.rowMajor(
-    shape ? resolveShape(operation, shape, numel) : [numel < 0 ? 1 : numel],
-    offset,
-  );
 }

@@ -1,14 +1,23 @@
 // Lending memory to code that does its own work on it, under the same ordering as a copy.
 import { isPromise } from 'node:util/types';
-import { checkFunction } from '../checks.js';
-import { checkHasData, checkIntact, checkStillFits } from '../copy/region.js';
+import { checkFunction, listOf } from '../checks.js';
+import { checkHasData, checkIntact, checkStillFits, type Region } from '../copy/region.js';
 import { dtypeWidth } from '../dtype.js';
 import { invalid, show } from '../errors.js';
 import type { Memory } from '../memory/memory.js';
-import { asyncCall, blockingCall, type Call, claimOf, runUserCode } from '../order/call.js';
-import { finishEarlier } from '../order/operation.js';
+import {
+  asyncCall,
+  blockingCall,
+  type Call,
+  claimOf,
+  runBlocking,
+  runUserCode,
+} from '../order/call.js';
+import { immediately } from '../order/task.js';
+import { allOf } from '../order/timeline.js';
 import { laneOf } from '../runtime/context.js';
-import type { Tensor } from './tensor.js';
+import { CPU, type Device } from '../runtime/device.js';
+import { checkTensor, type Tensor } from './tensor.js';
 
 export type Access = 'read' | 'write';
 
@@ -20,29 +29,27 @@ export interface Loan {
   readonly offset: number;
   /** The backend's own stream, on which the work must be queued. */
   readonly stream: unknown;
+  /** The address of index 0, for a native library. Undefined on a device that has no addresses. */
+  readonly pointer: bigint | undefined;
+  /** The stream, for a native library. Undefined on the CPU too. */
+  readonly streamPointer: bigint | undefined;
 }
 
-/** @internal What to write and what to read, for a loan of `memory`. */
-export function usesOf(operation: string, memory: Memory, access: Access, fn: unknown) {
+export type LoanRequest = readonly [tensor: Tensor, access: Access];
+
+/** @internal */
+export function checkUse(operation: string, memory: Memory, access: Access): void {
   if (access !== 'read' && access !== 'write') {
     throw invalid(operation, `access must be 'read' or 'write', not ${show(access)}`);
   }
-  checkFunction(operation, fn);
   checkHasData(operation, memory);
-  return access === 'write' ? { writes: [memory], reads: [] } : { writes: [], reads: [memory] };
+  if (access === 'write') memory.checkWritable(operation);
 }
 
 /** @internal */
 export function withSegment<T>(tensor: Tensor, access: Access, fn: (loan: Loan) => T): T {
-  const call = blockingCall('withSegment');
-  const { claim, use, memory } = request(call, tensor, access, fn);
-  memory.hold();
-  try {
-    finishEarlier(call.operation, claim);
-    return use();
-  } finally {
-    memory.release();
-  }
+  checkFunction('withSegment', fn);
+  return lendNow('withSegment', [[tensor, access]], ([loan]) => fn(loan));
 }
 
 /** @internal */
@@ -51,37 +58,102 @@ export async function withSegmentAsync<T>(
   access: Access,
   fn: (loan: Loan) => T,
 ): Promise<T> {
-  const call = asyncCall('withSegmentAsync');
-  const { claim, use } = request(call, tensor, access, fn);
+  checkFunction('withSegmentAsync', fn);
+  return lendLater('withSegmentAsync', [[tensor, access]], ([loan]) => fn(loan));
+}
+
+/** `Tensor.withSegment` for several tensors of one device. `fn` gets a loan for each, in order. */
+export const withSegments = <T>(requests: Iterable<LoanRequest>, fn: (loans: Loan[]) => T): T =>
+  lendNow('withSegments', requests, fn);
+
+export const withSegmentsAsync = <T>(
+  requests: Iterable<LoanRequest>,
+  fn: (loans: Loan[]) => T,
+): Promise<T> => lendLater('withSegmentsAsync', requests, fn);
+
+function lendNow<T>(name: string, requests: Iterable<LoanRequest>, fn: (loans: Loan[]) => T): T {
+  const call = blockingCall(name);
+  const { claim, use } = prepare(call, requests, fn);
+  let result: T | undefined;
+  const steps = immediately(() => {
+    result = use();
+  });
+  runBlocking(call, claim, steps);
+  return result as T;
+}
+
+async function lendLater<T>(
+  name: string,
+  requests: Iterable<LoanRequest>,
+  fn: (loans: Loan[]) => T,
+): Promise<T> {
+  const call = asyncCall(name);
+  const { claim, use } = prepare(call, requests, fn);
   return runUserCode(call, claim, use);
 }
 
-function request<T>(call: Call, tensor: Tensor, access: Access, fn: (loan: Loan) => T) {
+function prepare<T>(call: Call, requests: Iterable<LoanRequest>, fn: (loans: Loan[]) => T) {
   const { operation, context } = call;
-  const region = tensor.region(operation);
-  const { memory, layout } = region;
-  const width = dtypeWidth(region.dtype);
-  const { writes, reads } = usesOf(operation, memory, access, fn);
-  const lane = memory.device.driver && laneOf(context, memory.device);
-  const noteUse = () =>
-    lane?.submit(operation, writes.at(0)?.timeline, reads.at(0)?.timeline, (stream) => stream);
+  checkFunction(operation, fn);
+  const [writes, reads]: Memory[][] = [[], []];
+  const regions = listOf(operation, requests).map((request) => {
+    if (!Array.isArray(request)) throw invalid(operation, "expected pairs such as [x, 'read']");
+    const region = checkTensor(operation, request[0]).region(operation);
+    checkUse(operation, region.memory, request[1]);
+    (request[1] === 'write' ? writes : reads).push(region.memory);
+    return region;
+  });
+  const device = commonDevice(operation, regions);
+  const lane = device.driver && laneOf(context, device);
+  const trackOf = (memories: Memory[]) => allOf(memories.map(({ timeline }) => timeline));
+  const noteUse = () => lane?.submit(operation, trackOf(writes), trackOf(reads), (own) => own);
   const use = (): T => {
-    checkStillFits(call, region, width);
-    checkIntact(region);
+    for (const region of regions) {
+      checkStillFits(call, region, dtypeWidth(region.dtype));
+      checkIntact(region);
+    }
     // Noted before and after: the first time queues the waits, and the second covers the work.
     const stream = noteUse();
-    const offset = (memory.block?.offset ?? 0) + layout.offset * width;
+    const loans = regions.map((region) => loanOf(region, stream));
+    const leave = enter(operation, device);
+    for (const { memory } of regions) memory.outsiders++;
     try {
-      const result = fn({ segment: memory.block?.segment, offset, stream });
-      if (!isPromise(result)) return result;
-      result.catch(() => {});
-      throw invalid(
-        operation,
-        'the function must queue its work before it returns, and not be async',
-      );
+      return checkQueued(operation, fn(loans));
     } finally {
+      for (const { memory } of regions) memory.outsiders--;
+      leave?.();
       noteUse();
     }
   };
-  return { claim: claimOf(context, writes, reads), use, memory };
+  return { claim: claimOf(context, writes, reads), use };
+}
+
+function commonDevice(operation: string, regions: readonly Region[]): Device {
+  const [device = CPU, other] = new Set(regions.map(({ memory }) => memory.device));
+  if (!other) return device;
+  throw invalid(operation, `the tensors are on ${device} and ${other}; nest a loan for each device`);
+}
+
+function loanOf({ memory, layout, dtype }: Region, stream: unknown): Loan {
+  const { block, pointer, device } = memory;
+  const start = layout.offset * dtypeWidth(dtype);
+  const placed = block || (device !== CPU && memory.borrowed);
+  const { segment, offset } = placed ? memory.place(start) : { segment: undefined, offset: start };
+  const interop = device.driver?.backend.interop;
+  return {
+    segment,
+    offset,
+    stream,
+    pointer: pointer === undefined ? undefined : BigInt(pointer + start),
+    streamPointer: interop && BigInt(interop.streamAddress(stream)),
+  };
+}
+
+const enter = (operation: string, { driver }: Device): (() => void) | undefined =>
+  driver?.call(operation, () => driver.backend.interop?.enter(driver.index));
+
+function checkQueued<T>(operation: string, result: T): T {
+  if (!isPromise(result)) return result;
+  result.catch(() => {});
+  throw invalid(operation, 'the function must queue its work before it returns, and not be async');
 }

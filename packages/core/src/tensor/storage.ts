@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { checkCount } from '../checks.js';
-import { resizeSteps } from '../copy/resize.js';
+import { checkResizable, resizeSteps, whyFixed } from '../copy/resize.js';
 import { FerryError, invalid } from '../errors.js';
 import { Layout } from '../layout/layout.js';
 import { BorrowedMemory, Memory } from '../memory/memory.js';
@@ -32,9 +32,9 @@ export class Storage {
     this.device = memory.device;
     this.memory = memory;
 
-    if (!memory.pool) return;
+    if (!memory.needsRelease) return;
     track(this);
-    noteOrigin(memory, origin);
+    if (!memory.borrowed) noteOrigin(memory, origin);
   }
 
   get nbytes(): number {
@@ -47,7 +47,7 @@ export class Storage {
   }
 
   get resizable(): boolean {
-    return this.memory !== undefined && !(this.memory instanceof BorrowedMemory);
+    return this.memory !== undefined && whyFixed(this.memory) === undefined;
   }
 
   /** A view of all its bytes. */
@@ -64,8 +64,9 @@ export class Storage {
   /** Makes room for `nbytes`, and keeps it through later shrinking. */
   reserve(nbytes: number): void {
     checkCount('reserve', 'nbytes', nbytes);
-    finishEarlier('reserve', { reads: [], writes: [this.#resizableMemory('reserve')] });
-    this.#resize(blockingCall('reserve'), this.nbytes, nbytes);
+    const call = blockingCall('reserve');
+    finishEarlier('reserve', { reads: [], writes: [this.#resizableMemory(call)] });
+    this.#resize(call, this.nbytes, nbytes);
     this.#reserved = nbytes;
   }
 
@@ -86,7 +87,7 @@ export class Storage {
   growLater(call: Call, nbytes: number): Promise<void> | undefined {
     const previous = this.#queuedGrowth;
     if (nbytes <= this.live(call.operation).nbytes) return undefined;
-    const memory = this.#resizableMemory(call.operation);
+    const memory = this.#resizableMemory(call);
     const growth = { promised: Math.max(nbytes, this.nbytes) };
     this.#queuedGrowth = growth;
     try {
@@ -126,13 +127,13 @@ export class Storage {
     if (--this.owners > 0) return;
     const { memory } = this;
     this.memory = this.#lastExposed = undefined;
-    if (!memory?.pool) return;
+    if (!memory?.needsRelease) return;
     untrack(this);
     memory.release();
   }
 
   #resize(call: Call, nbytes: number, reserved = this.#reserved): void {
-    const memory = this.#resizableMemory(call.operation);
+    const memory = this.#resizableMemory(call);
     this.#lastExposed = undefined;
     runBlocking(
       call,
@@ -150,13 +151,10 @@ export class Storage {
     }
   }
 
-  #resizableMemory(operation: string): Memory {
-    const memory = this.live(operation);
-    if (this.resizable) return memory;
-    throw new FerryError(
-      'NOT_RESIZABLE',
-      `${operation}: the storage borrows a buffer of ${this.nbytes} bytes; resize a clone() instead`,
-    );
+  #resizableMemory(call: Call): Memory {
+    const memory = this.live(call.operation);
+    checkResizable(call, memory);
+    return memory;
   }
 }
 

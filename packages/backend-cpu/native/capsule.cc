@@ -1,0 +1,123 @@
+#include "capsule.h"
+
+#include <stdexcept>
+#include <utility>
+
+#include "arrays.h"
+#include "exports.h"
+
+namespace ferry {
+namespace {
+
+// The layout of DLManagedTensorVersioned, with its nested structs written out.
+struct Managed {
+  uint32_t major;
+  uint32_t minor;
+  void* context;
+  void (*deleter)(Managed*);
+  uint64_t flags;
+  char* data;
+  int32_t deviceType;
+  int32_t deviceId;
+  int32_t rank;
+  uint8_t code;
+  uint8_t bits;
+  uint16_t lanes;
+  int64_t* shape;
+  int64_t* strides;
+  uint64_t byteOffset;
+};
+static_assert(sizeof(Managed) == 80);
+
+constexpr uint32_t kMajor = 1;
+// The first with the 8- and 4-bit floats.
+constexpr uint32_t kMinor = 1;
+constexpr uint64_t kReadOnly = 1;
+// Far past our own limit, which TypeScript explains. Any more is taken for garbage.
+constexpr int32_t kMostDimensions = 1024;
+constexpr napi_type_tag kCapsuleTag = {0x646c7061636b2d31, 0x74656e736f722a2a};
+
+struct Export {
+  Managed managed;
+  Hold hold;
+  std::vector<int64_t> shape;
+  std::vector<int64_t> strides;
+};
+
+void callDeleter(Managed* managed) {
+  if (managed && managed->deleter) managed->deleter(managed);
+}
+
+Managed** slotOf(Napi::Value value) {
+  if (!value.IsExternal()) return nullptr;
+  const auto capsule = value.As<Napi::External<Managed*>>();
+  return capsule.CheckTypeTag(&kCapsuleTag) ? capsule.Data() : nullptr;
+}
+
+}  // namespace
+
+Napi::Value toCapsule(Hold hold, Napi::Object fields) {
+  const auto integer = [&](const char* name) { return fields.Get(name).ToNumber().Int64Value(); };
+  auto made = std::make_unique<Export>(Export{
+      {}, std::move(hold), toIntegers(fields.Get("shape")), toIntegers(fields.Get("strides"))});
+  const auto rank = static_cast<int32_t>(made->shape.size());
+  // So that a scalar's pointers are not null.
+  made->shape.push_back(0);
+  made->strides.push_back(0);
+  made->managed = {kMajor,
+                   kMinor,
+                   made.get(),
+                   [](Managed* self) { delete static_cast<Export*>(self->context); },
+                   fields.Get("readOnly").ToBoolean() ? kReadOnly : 0,
+                   reinterpret_cast<char*>(integer("address")),
+                   static_cast<int32_t>(integer("deviceType")),
+                   static_cast<int32_t>(integer("deviceId")),
+                   rank,
+                   static_cast<uint8_t>(integer("code")),
+                   static_cast<uint8_t>(integer("bits")),
+                   static_cast<uint16_t>(integer("lanes")),
+                   made->shape.data(),
+                   made->strides.data(),
+                   0};
+  auto slot = std::make_unique<Managed*>(&made->managed);
+  auto capsule =
+      Napi::External<Managed*>::New(fields.Env(), slot.get(), [](Napi::Env, Managed** left) {
+        callDeleter(*left);
+        delete left;
+      });
+  made.release();
+  slot.release();
+  capsule.TypeTag(&kCapsuleTag);
+  return capsule;
+}
+
+Napi::Value readCapsule(Napi::Value capsule) {
+  const Napi::Env env = capsule.Env();
+  Managed** slot = slotOf(capsule);
+  if (!slot) return Napi::String::New(env, "no capsule");
+  if (!*slot) return Napi::String::New(env, "consumed");
+  const Managed& given = **slot;
+  if (given.major != kMajor) return Napi::String::New(env, "other version");
+  if (given.rank < 0 || given.rank > kMostDimensions || (given.rank > 0 && !given.shape)) {
+    return Napi::String::New(env, "malformed");
+  }
+  auto fields = Napi::Object::New(env);
+  fields["address"] = toNumber(given.data) + static_cast<double>(given.byteOffset);
+  fields["deviceType"] = given.deviceType;
+  fields["deviceId"] = given.deviceId;
+  fields["code"] = given.code;
+  fields["bits"] = given.bits;
+  fields["lanes"] = given.lanes;
+  fields["shape"] = toArray(env, given.shape, given.rank);
+  if (given.strides) fields["strides"] = toArray(env, given.strides, given.rank);
+  fields["readOnly"] = (given.flags & kReadOnly) != 0;
+  return fields;
+}
+
+Hold takeCapsule(Napi::Value capsule) {
+  Managed** slot = slotOf(capsule);
+  if (!slot || !*slot) throw std::invalid_argument("the capsule holds no tensor");
+  return Hold(std::exchange(*slot, nullptr), callDeleter);
+}
+
+}  // namespace ferry

@@ -1,0 +1,108 @@
+// What tickets, DLPack and IPC have in common, on the way out and on the way in.
+import { checkHasData, checkIntact, checkStillFits, type Region } from '../copy/region.js';
+import type { Interop } from '../contract/interop.js';
+import { type DType, dtypeWidth } from '../dtype.js';
+import { FerryError, invalid, show } from '../errors.js';
+import { Layout } from '../layout/layout.js';
+import { type ForeignBytes, ForeignMemory } from '../memory/foreign.js';
+import { endOfWork } from '../memory/idle.js';
+import { type Call, claimOf, runAsync, runBlocking } from '../order/call.js';
+import type { Steps } from '../order/task.js';
+import { currentContext, laneOf } from '../runtime/context.js';
+import type { Device } from '../runtime/device.js';
+import type { Driver } from '../runtime/driver.js';
+import { Storage } from '../tensor/storage.js';
+import { checkTensor, Tensor } from '../tensor/tensor.js';
+
+/** The steps that give a region to someone else, once every earlier call on it has been submitted. */
+export type Handover<T> = { readonly region: Region; readonly steps: Steps<T> };
+
+export function outgoing(operation: string, tensor: Tensor): Region {
+  const region = checkTensor(operation, tensor).region(operation);
+  checkHasData(operation, region.memory);
+  return region;
+}
+
+/** A handover that waits on the host for the region's device work, and then calls `give`. */
+export function whenIdle<T>(region: Region, give: () => T): Handover<T> {
+  function* steps(): Steps<T> {
+    yield endOfWork(region.memory);
+    return give();
+  }
+  return { region, steps: steps() };
+}
+
+export function handOver<T>(call: Call, handover: Handover<T>): T {
+  const { claim, steps, results } = inTurn(call, handover);
+  runBlocking(call, claim, steps);
+  return results[0];
+}
+
+export async function handOverAsync<T>(call: Call, handover: Handover<T>): Promise<T> {
+  const { claim, steps, results } = inTurn(call, handover);
+  await runAsync(call, claim, steps);
+  return results[0];
+}
+
+/** It queues as a write, since the other side may write. */
+function inTurn<T>(call: Call, { region, steps }: Handover<T>) {
+  const { memory } = region;
+  const results: T[] = [];
+  function* checked(): Steps {
+    memory.check(call.operation);
+    checkStillFits(call, region, dtypeWidth(region.dtype));
+    // The other side can reach the whole storage, and would not know of a failed write.
+    checkIntact({ memory, layout: Layout.rowMajor([memory.nbytes]), dtype: 'uint8' });
+    results.push(yield* steps);
+  }
+  return { claim: claimOf(call.context, [memory], []), steps: checked(), results };
+}
+
+/** A part of a device's interop support, with its driver. `way` is what to do without it. */
+export function support<Part>(
+  operation: string,
+  device: Device,
+  pick: (interop: Interop) => Part | undefined,
+  way = "move the tensor to 'cpu' first",
+): { driver: Driver; interop: Interop; part: Part } {
+  const { driver } = device;
+  const interop = driver?.backend.interop;
+  const part = interop && pick(interop);
+  if (driver && interop && part) return { driver, interop, part };
+  throw new FerryError('UNSUPPORTED', `${operation}: ${device} does not support it; ${way}`);
+}
+
+/** A new owner of bytes from outside. Work on it follows all that is now on the current stream. */
+export function incoming<D extends DType>(
+  operation: string,
+  bytes: ForeignBytes,
+  layout: Layout,
+  dtype: D,
+): Tensor<D> {
+  const context = currentContext();
+  const { device, address = 0 } = bytes;
+  const segment = bytes.segment ?? device.driver?.backend.interop?.segmentAt(device.index, address);
+  const memory = new ForeignMemory({ ...bytes, segment });
+  try {
+    if (device.driver && !bytes.counted) {
+      laneOf(context, device).submit(operation, memory.timeline, undefined, () => {});
+    }
+  } catch (error) {
+    memory.release();
+    throw error;
+  }
+  return new Tensor(new Storage(memory), layout, dtype).own(context.scope);
+}
+
+/** Device code faults on an element that is not aligned to its width. */
+export function checkAligned(operation: string, device: Device, address: number, dtype: DType) {
+  if (!device.driver || address % dtypeWidth(dtype) === 0) return;
+  const problem = `address 0x${address.toString(16)} on ${device} is not aligned for ${dtype}`;
+  throw invalid(operation, `${problem}; have its owner make an aligned copy`);
+}
+
+export function checkPointer(operation: string, name: string, pointer: unknown): number {
+  const valid = typeof pointer === 'bigint' && pointer >= 0 && pointer <= Number.MAX_SAFE_INTEGER;
+  if (valid) return Number(pointer);
+  throw invalid(operation, `${name} must be an address as a bigint, not ${show(pointer)}`);
+}
