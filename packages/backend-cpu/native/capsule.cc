@@ -4,30 +4,11 @@
 #include <utility>
 
 #include "arrays.h"
+#include "dlpack.h"
 #include "exports.h"
 
 namespace ferry {
 namespace {
-
-// The layout of DLManagedTensorVersioned, with its nested structs written out.
-struct Managed {
-  uint32_t major;
-  uint32_t minor;
-  void* context;
-  void (*deleter)(Managed*);
-  uint64_t flags;
-  char* data;
-  int32_t deviceType;
-  int32_t deviceId;
-  int32_t rank;
-  uint8_t code;
-  uint8_t bits;
-  uint16_t lanes;
-  int64_t* shape;
-  int64_t* strides;
-  uint64_t byteOffset;
-};
-static_assert(sizeof(Managed) == 80);
 
 constexpr uint32_t kMajor = 1;
 // The first with the 8- and 4-bit floats.
@@ -35,7 +16,6 @@ constexpr uint32_t kMinor = 1;
 constexpr uint64_t kReadOnly = 1;
 // Far past our own limit, which TypeScript explains. Any more is taken for garbage.
 constexpr int32_t kMostDimensions = 1024;
-constexpr napi_type_tag kCapsuleTag = {0x646c7061636b2d31, 0x74656e736f722a2a};
 
 struct Export {
   Managed managed;

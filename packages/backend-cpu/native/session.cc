@@ -137,8 +137,8 @@ void Session::free(char* address) { segments_.erase(address); }
 Session::Id Session::hold(Napi::Value buffer) {
   void* handle = static_cast<napi_value>(buffer);
   return keep(buffer.IsArrayBuffer()
-                   ? static_cast<v8::ArrayBuffer*>(handle)->GetBackingStore()
-                   : static_cast<v8::SharedArrayBuffer*>(handle)->GetBackingStore());
+                  ? static_cast<v8::ArrayBuffer*>(handle)->GetBackingStore()
+                  : static_cast<v8::SharedArrayBuffer*>(handle)->GetBackingStore());
 }
 
 Session::Id Session::keep(Hold hold) {

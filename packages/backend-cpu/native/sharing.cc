@@ -48,7 +48,8 @@ class Tickets {
   std::unordered_map<void*, Ticket> tickets_;
 };
 
-// V8 counts a shared buffer's users across threads and messages, and so tells when a ticket is lost.
+// V8 counts a shared buffer's users across threads and messages, and so tells when a ticket is
+// lost.
 Napi::Value issueKey(Napi::Env env, Ticket ticket) {
   const auto onGone = [](void* key, size_t, void*) {
     Tickets::all().redeem(key);

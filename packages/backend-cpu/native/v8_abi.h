@@ -43,6 +43,10 @@ class ArrayBuffer {
 
 class SharedArrayBuffer {
  public:
+  static std::unique_ptr<BackingStore> NewBackingStore(void* data, size_t length,
+                                                       BackingStore::Deleter deleter,
+                                                       void* context);
+  static Local<SharedArrayBuffer> New(Isolate* isolate, std::shared_ptr<BackingStore> store);
   std::shared_ptr<BackingStore> GetBackingStore();
 };
 

@@ -41,13 +41,12 @@ export class ForeignMemory extends Memory {
     const { device, nbytes, address, segment } = bytes;
     super(device, nbytes, bytes.pool);
     this.#bytes = bytes;
-    this.address = address ?? 0;
+    this.address = this.low = address ?? 0;
     this.identity = address === undefined ? segment : device;
     if (device !== CPU) this.#timeline = new Timeline();
     collectIfDoubled();
     heldBytes += nbytes;
     for (const alias of aliasesOf(this)) this.#orderWith(alias);
-    this.low = this.address;
     this.high = this.low + Math.max(nbytes, 1);
     noteAddresses(this);
   }
@@ -115,7 +114,9 @@ export class ForeignMemory extends Memory {
   /** Takes on the identity, addresses and timeline of other memory that has some of its bytes. */
   #orderWith(alias: Memory): void {
     this.identity = alias.identity;
-    this.address = (this.pointer ?? 0) - (alias.pointer ?? 0) + alias.address;
+    const distance = (this.pointer ?? 0) - (alias.pointer ?? 0);
+    this.address = alias.address + distance;
+    this.low = alias.low + distance;
     const [ours, theirs] = [this.#timeline, alias.timeline];
     if (!ours || !theirs || ours === theirs) return;
     theirs.include(ours);

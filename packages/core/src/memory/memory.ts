@@ -18,8 +18,8 @@ export interface Exposure {
   readonly byteOffset: number;
 }
 
-/** The memory behind each buffer that `data()` gave out, in case it is borrowed back. */
-const exposed = new WeakMap<ArrayBufferLike, Memory>();
+/** Where each buffer that `data()` gave out starts in its owner, in case it is borrowed back. */
+const exposed = new WeakMap<ArrayBufferLike, { identity: unknown; low: number }>();
 
 /**
  * A storage's bytes, which live while it or an operation holds them. A resize moves them when its
@@ -35,6 +35,7 @@ export class Memory implements Resource {
   /** On the host, the address of the first byte. On a device, it is only for comparing aliases. */
   address = 0;
   identity: unknown = this;
+  /** Where the first byte lies among all that have this identity. */
   low = 0;
   high = Number.MAX_SAFE_INTEGER;
   damage: Damage | undefined = undefined;
@@ -168,7 +169,7 @@ export class Memory implements Resource {
   /** Host bytes as a buffer that stays valid for as long as anything holds it. */
   expose(offset: number, nbytes: number): Exposure {
     const exposure = this.exposeBytes(offset, nbytes);
-    exposed.set(exposure.buffer, this);
+    exposed.set(exposure.buffer, { identity: this.identity, low: this.low + offset });
     return exposure;
   }
 
@@ -208,10 +209,12 @@ export class BorrowedMemory extends Memory {
     this.#byteOffset = byteOffset;
     this.#byteLength = buffer.byteLength;
     const base = host().memory.addressOf(buffer);
-    this.address = this.low = base + byteOffset;
-    this.high = this.low + Math.max(nbytes, 1);
     // By address, since two buffer objects can stand for the same memory.
-    this.identity = exposed.get(buffer)?.identity ?? base;
+    const { identity, low } = exposed.get(buffer) ?? { identity: base, low: base };
+    this.address = base + byteOffset;
+    this.identity = identity;
+    this.low = low + byteOffset;
+    this.high = this.low + Math.max(nbytes, 1);
   }
 
   override get borrowed(): boolean {

@@ -146,7 +146,10 @@ export class Pool {
   *#growGently(size: number, batch: number): Steps<Block | undefined> {
     takeBack();
     this.#collectIfDoubled();
-    return this.#take(size, batch) ?? (yield* this.#fromNewSegment(size, this.#segmentSizeFor(size, batch)));
+    return (
+      this.#take(size, batch) ??
+      (yield* this.#fromNewSegment(size, this.#segmentSizeFor(size, batch)))
+    );
   }
 
   /** Empties the cache and asks for no more than is needed, or else takes any block that fits. */

@@ -3,7 +3,7 @@ import { checkCount, checkOptions } from '../checks.js';
 import type { CapsuleProblem, DLPackTensor } from '../contract/sharing.js';
 import type { Region } from '../copy/region.js';
 import { dtypeWidth } from '../dtype.js';
-import { FerryError, invalid, show } from '../errors.js';
+import { FerryError, show } from '../errors.js';
 import { checkShape, checkStrided, Layout, rowMajorStrides } from '../layout/layout.js';
 import { withCount } from '../memory/holds.js';
 import { endOfWork } from '../memory/idle.js';
@@ -113,7 +113,9 @@ function elementsOf({ memory, layout, dtype }: Region) {
     address: numel === 0 ? 0 : (memory.pointer as number) + offset * dtypeWidth(dtype),
     shape,
     // Some consumers refuse any negative stride, so one that leads nowhere loses its sign.
-    strides: layout.strides.map((step, dim) => (numel > 0 && shape[dim] > 1 ? step : Math.abs(step))),
+    strides: layout.strides.map((step, dim) =>
+      numel > 0 && shape[dim] > 1 ? step : Math.abs(step),
+    ),
   };
 }
 
@@ -146,6 +148,9 @@ function refusal(problem: CapsuleProblem, capsule: unknown): FerryError {
     case 'other version':
       return refuse('UNSUPPORTED', 'the tensor is not of DLPack 1.x; ask its producer for that');
     case 'malformed':
-      return refuse('INVALID_ARGUMENT', 'the tensor has a bad rank, or no shape or data; fix its producer');
+      return refuse(
+        'INVALID_ARGUMENT',
+        'the tensor has a bad rank, or no shape or data; fix its producer',
+      );
   }
 }

@@ -1,6 +1,7 @@
 // What tickets, DLPack and IPC have in common, on the way out and on the way in.
-import { checkHasData, checkIntact, checkStillFits, type Region } from '../copy/region.js';
+
 import type { Interop } from '../contract/interop.js';
+import { checkHasData, checkIntact, checkStillFits, type Region } from '../copy/region.js';
 import { type DType, dtypeWidth } from '../dtype.js';
 import { FerryError, invalid, show } from '../errors.js';
 import { Layout } from '../layout/layout.js';

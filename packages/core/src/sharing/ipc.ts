@@ -127,4 +127,5 @@ function exporting<D extends DType>(operation: string, tensor: Tensor<D>): Hando
 const ipcSupport = (operation: string, device: Device) =>
   support(`${operation} (IPC)`, device, ({ ipc }) => ipc, 'use a GPU, or share() between threads');
 
-const isHex = (text: unknown): boolean => typeof text === 'string' && /^([0-9a-f]{2})+$/i.test(text);
+const isHex = (text: unknown): boolean =>
+  typeof text === 'string' && /^([0-9a-f]{2})+$/i.test(text);

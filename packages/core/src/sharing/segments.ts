@@ -37,7 +37,10 @@ export function fromSegment<D extends DType>(
   device.driver?.checkHealth(operation);
   const alignment = device.driver?.limits.alignment ?? 1;
   if (nbytes % alignment !== 0) {
-    throw invalid(operation, `nbytes on ${device} must be a multiple of ${alignment}, not ${nbytes}`);
+    throw invalid(
+      operation,
+      `nbytes on ${device} must be a multiple of ${alignment}, not ${nbytes}`,
+    );
   }
   const where = locate(operation, device, segment);
   if (where.address === 0 && nbytes > 0) throw invalid(operation, 'the address is null');

@@ -29,18 +29,18 @@ export interface Placement {
 }
 
 /** The layout that a caller describes, checked against the bytes that there are. */
-export function borrowedLayout(operation: string, options: Placement, nbytes: number, width: number): Layout {
+export function borrowedLayout(
+  operation: string,
+  options: Placement,
+  nbytes: number,
+  width: number,
+): Layout {
   const layout = describedLayout(operation, options, nbytes, width);
   checkBounds(operation, layout, width, nbytes);
   return layout;
 }
 
-function describedLayout(
-  operation: string,
-  options: Placement,
-  nbytes: number,
-  width: number,
-) {
+function describedLayout(operation: string, options: Placement, nbytes: number, width: number) {
   const { shape, strides } = options;
   const offset = checkCount(operation, 'offset', options.offset ?? 0);
   if (strides) {

@@ -2,6 +2,7 @@
 import { constants } from 'node:buffer';
 import { checkFunction } from '../checks.js';
 import { checkHasData, checkIntact, checkStillFits, type Region } from '../copy/region.js';
+import { spanOf } from '../copy/span.js';
 import {
   arrayElementWidth,
   type DType,
@@ -32,10 +33,10 @@ export async function withData<D extends DType, T>(
 ): Promise<Awaited<T>> {
   const call = asyncCall('withData');
   const region = hostRegion(call.operation, tensor);
-  const { memory } = region;
-  checkUse(call.operation, memory, access);
+  checkUse(call.operation, region.memory, access);
   checkFunction(call.operation, fn);
-  const claim = access === 'write' ? { writes: [memory], reads: [] } : { writes: [], reads: [memory] };
+  const spans = [spanOf(region)];
+  const claim = access === 'write' ? { writes: spans, reads: [] } : { writes: [], reads: spans };
   return runUserCode(call, claim, () => fn(arrayOver(call, tensor, region)));
 }
 

@@ -2,6 +2,7 @@
 import { isPromise } from 'node:util/types';
 import { checkFunction, listOf } from '../checks.js';
 import { checkHasData, checkIntact, checkStillFits, type Region } from '../copy/region.js';
+import { spanOf, trackOf } from '../copy/span.js';
 import { dtypeWidth } from '../dtype.js';
 import { invalid, show } from '../errors.js';
 import type { Memory } from '../memory/memory.js';
@@ -95,18 +96,18 @@ async function lendLater<T>(
 function prepare<T>(call: Call, requests: Iterable<LoanRequest>, fn: (loans: Loan[]) => T) {
   const { operation, context } = call;
   checkFunction(operation, fn);
-  const [writes, reads]: Memory[][] = [[], []];
+  const [writes, reads]: Region[][] = [[], []];
   const regions = listOf(operation, requests).map((request) => {
     if (!Array.isArray(request)) throw invalid(operation, "expected pairs such as [x, 'read']");
     const region = checkTensor(operation, request[0]).region(operation);
     checkUse(operation, region.memory, request[1]);
-    (request[1] === 'write' ? writes : reads).push(region.memory);
+    (request[1] === 'write' ? writes : reads).push(region);
     return region;
   });
   const device = commonDevice(operation, regions);
   const lane = device.driver && laneOf(context, device);
-  const trackOf = (memories: Memory[]) => allOf(memories.map(({ timeline }) => timeline));
-  const noteUse = () => lane?.submit(operation, trackOf(writes), trackOf(reads), (own) => own);
+  const noteUse = () =>
+    lane?.submit(operation, allOf(writes.map(trackOf)), allOf(reads.map(trackOf)), (own) => own);
   const use = (): T => {
     for (const region of regions) {
       checkStillFits(call, region, dtypeWidth(region.dtype));
@@ -125,13 +126,16 @@ function prepare<T>(call: Call, requests: Iterable<LoanRequest>, fn: (loans: Loa
       noteUse();
     }
   };
-  return { claim: claimOf(context, writes, reads), use };
+  return { claim: claimOf(context, writes.map(spanOf), reads.map(spanOf)), use };
 }
 
 function commonDevice(operation: string, regions: readonly Region[]): Device {
   const [device = CPU, other] = new Set(regions.map(({ memory }) => memory.device));
   if (!other) return device;
-  throw invalid(operation, `the tensors are on ${device} and ${other}; nest a loan for each device`);
+  throw invalid(
+    operation,
+    `the tensors are on ${device} and ${other}; nest a loan for each device`,
+  );
 }
 
 function loanOf({ memory, layout, dtype }: Region, stream: unknown): Loan {
