@@ -5,6 +5,7 @@ export type * from './contract/interop.js';
 export type * from './contract/kernels.js';
 export type * from './contract/plan.js';
 export type * from './contract/sharing.js';
+export type { RouteDescription } from './copy/describe-route.js';
 export {
   type FileEntry,
   type FileOptions,
@@ -43,6 +44,7 @@ export { registerBackend, registeredBackend } from './runtime/registry.js';
 export { type BackendReport, backendReports } from './runtime/report.js';
 export * from './sharing/index.js';
 export type { AsyncOptions, ToOptions } from './tensor/convert.js';
+export { type CopyPair, copyAll, copyAllAsync } from './tensor/copy-all.js';
 export { emptyAll, type TensorSpec } from './tensor/empty-all.js';
 export {
   type EmptyOptions,
@@ -54,8 +56,14 @@ export {
   tensor,
   zeros,
 } from './tensor/factories.js';
+export { cat, catAsync, stack, stackAsync } from './tensor/join.js';
 export type { Access, Loan } from './tensor/lend.js';
+export { type Moved, moveAll, moveAllAsync, type Tensors } from './tensor/move-all.js';
+export { type CopyRoute, routeOf } from './tensor/route-of.js';
+export type { Factor, ScaleOptions } from './tensor/scaling.js';
 export { scope, unscoped } from './tensor/scope.js';
 export { Storage } from './tensor/storage.js';
 export { type ResizeOptions, Tensor } from './tensor/tensor.js';
 export type { Complex, Nested, NestedInput, Scalar, ValueOf } from './tensor/values.js';
+export type { TraceEvent } from './trace/recorder.js';
+export { startTrace, type Trace, type TraceData } from './trace/trace.js';

@@ -12,6 +12,7 @@ import { nothingIsQueued } from '../order/operation.js';
 import type { Steps } from '../order/task.js';
 
 import { Cut, likeSource } from './packing.js';
+import { copyDirectly } from './passage.js';
 import type { Plan } from './plan.js';
 import {
   checkIntact,
@@ -26,7 +27,7 @@ import {
   staysInPlace,
 } from './region.js';
 import { isDirect, type Leg } from './route.js';
-import { copyDirectly, transfer } from './transfer.js';
+import { transfer } from './transfer.js';
 
 /** Small enough to stay in a cache between being written and being read. */
 const ASIDE_BYTES = 8 * 2 ** 20;

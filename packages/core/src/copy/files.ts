@@ -35,6 +35,7 @@ import {
   srcEnd,
 } from './region.js';
 import type { Leg } from './route.js';
+import { spanOf } from './span.js';
 import { transfer } from './transfer.js';
 
 /** Bytes of a file, seen as a view with the tensor's shape. */
@@ -91,7 +92,7 @@ export async function readInto(
     const src = bytes && unit === 1 ? new HostEnd(bytes, origin) : new FileEnd(reader, origin);
     return { dst: dstEnd(call, tensor, plan), src, plan };
   };
-  const writes = parts.map(({ tensor }) => tensor.memory);
+  const writes = parts.map(({ tensor }) => spanOf(tensor));
   const claim = claimOf(call.context, writes, bytes ? [bytes] : []);
   await run(call, claim, options, (progress) => moveParts(call, parts, legFor, progress, 'read'));
 }
@@ -118,7 +119,7 @@ export async function writeFrom(
     const dst = new FileEnd(sum ? checksumming(medium, sum) : medium, position + plan.dstShift);
     return { dst, src: srcEnd(call, tensor, plan), plan };
   };
-  const reads = parts.map(({ tensor }) => tensor.memory);
+  const reads = parts.map(({ tensor }) => spanOf(tensor));
   const claim = claimOf(call.context, [], reads);
   await run(call, claim, options, (progress) => moveParts(call, parts, legFor, progress, 'write'));
   return Array.from(sums.values(), ({ value }) => value);

@@ -6,6 +6,7 @@ import type { Steps } from '../order/task.js';
 import { copySteps } from './copy.js';
 import { DeviceEnd } from './ends.js';
 import { dstEnd, markWritten, planCopy, type Region } from './region.js';
+import { spanOf } from './span.js';
 
 const SCALAR = Layout.rowMajor([]);
 
@@ -21,12 +22,12 @@ export function zeroPattern(dtype: DType): Pattern {
 
 export function fill(call: Call, dst: Region, pattern: Pattern): void {
   if (!planCopy(call.operation, dst, pattern)) return;
-  runBlocking(call, claimOf(call.context, [dst.memory], []), fillSteps(call, dst, pattern));
+  runBlocking(call, claimOf(call.context, [spanOf(dst)], []), fillSteps(call, dst, pattern));
 }
 
 export async function fillAsync(call: Call, dst: Region, pattern: Pattern): Promise<void> {
   if (!planCopy(call.operation, dst, pattern)) return;
-  await runAsync(call, claimOf(call.context, [dst.memory], []), fillSteps(call, dst, pattern));
+  await runAsync(call, claimOf(call.context, [spanOf(dst)], []), fillSteps(call, dst, pattern));
   await completion(call, dst.memory.device);
 }
 
@@ -40,7 +41,7 @@ export function* fillSteps(call: Call, dst: Region, pattern: Pattern): Steps {
     call.signal?.throwIfAborted();
     const { memory, offset, lane, driver } = end;
     const nbytes = plan.count * plan.dstWidth;
-    const filled = lane.submit('fill', memory.timeline, undefined, (stream) =>
+    const filled = lane.submit('fill', end.track, undefined, (stream) =>
       driver.backend.copyEngine.fill?.(memory.place(offset), pattern.bytes, nbytes, stream),
     );
     if (filled) return markWritten(dst);

@@ -10,6 +10,8 @@ export interface Chunk {
   receive(slot: number): Wait;
   /** The transfer may end before this is received: only a slot is in use, and that is guarded. */
   readonly detached: boolean;
+  /** How many copies it carries, if more than one. */
+  readonly copies?: number;
   onDone(): void;
 }
 
@@ -104,7 +106,7 @@ export function* runPipeline(chunks: Iterable<Chunk>, depth: Depth, checkAbort: 
       flights.push(flight);
       yield flight.launched;
       yield* advance(depth.sending, depth.inAll);
-      yield breathe(index++);
+      yield breathe(index++, chunk.copies);
     }
     yield* advance(0, 0);
   } finally {

@@ -1,4 +1,3 @@
-import type { Pending } from '../contract/host.js';
 import { Memory } from '../memory/memory.js';
 import type { Pool } from '../memory/pool.js';
 import { type Steps, Task } from '../order/task.js';
@@ -6,6 +5,19 @@ import { CPU } from '../runtime/device.js';
 
 export const SLOTS = 8;
 export const SLOT_BYTES = 8 * 2 ** 20;
+
+interface Size {
+  readonly slots: number;
+  readonly slotBytes: number;
+  /** How many such rings one key may have, so that transfers at once need not share. */
+  readonly most: number;
+}
+
+/** Small copies have a ring of their own, and so never wait for a large one's slot. */
+const SMALL: Size = { slots: 32, slotBytes: 256 * 1024, most: 1 };
+const LARGE: Size = { slots: SLOTS, slotBytes: SLOT_BYTES, most: 2 };
+/** A second ring is only a convenience, so it is made only with room for this many. */
+const ROOM_TO_SPARE = 16;
 
 /** A chunk's claim on a slot. Anyone may drive it to its end, which runs no user code. */
 export interface Tenant {
@@ -18,80 +30,91 @@ interface Slot {
   tenant: Tenant | undefined;
 }
 
-const rings = new Map<object, Ring>();
-/** Pinning a ring is slow, so transfers that start together wait for the first one's. */
-const opening = new Map<object, Pending>();
+const rings = new Set<Ring>();
 
 const IDLE_MS = 10_000;
 let idleTimer: NodeJS.Timeout | undefined;
 
 /** Staging buffers in host memory. Slots go round in the order they were asked for. */
 export class Ring {
-  readonly #slots: readonly Slot[];
-  readonly #giveBack: () => void;
+  readonly #key: object;
+  readonly #size: Size;
+  /** Pinning a ring is slow, so transfers that start together wait for the first one's. */
+  readonly #made: Task;
+  #slots: readonly Slot[] = [];
+  #giveBack: (() => void) | undefined;
   #leases = 0;
   #users = 0;
 
-  private constructor(memory: Memory) {
-    this.#slots = Array.from({ length: SLOTS }, (_, index) => ({
-      address: memory.address + index * SLOT_BYTES,
-      tenant: undefined,
-    }));
-    this.#giveBack = memory.lend();
-    memory.release();
+  private constructor(operation: string, pool: Pool, key: object, size: Size) {
+    this.#key = key;
+    this.#size = size;
+    this.#made = new Task(this.#make(operation, pool));
   }
 
-  /** There is one ring for each key. The caller must `close` it. */
-  static *open(operation: string, pool: Pool, key: object): Steps<Ring> {
-    while (!rings.has(key)) {
-      let task = opening.get(key);
-      if (!task) {
-        task = new Task(Ring.#create(operation, pool, key));
-        opening.set(key, task);
-      }
-      try {
-        yield task;
-      } finally {
-        if (opening.get(key) === task) opening.delete(key);
-      }
-    }
-    const ring = rings.get(key) as Ring;
+  /** One of the key's rings, with slots of at least `nbytes`. The caller must `close` it. */
+  static *open(operation: string, pool: Pool, key: object, nbytes: number): Steps<Ring> {
+    const size = nbytes <= SMALL.slotBytes ? SMALL : LARGE;
+    const ring = Ring.#leastUsed(pool, key, size) ?? new Ring(operation, pool, key, size);
+    rings.add(ring);
     ring.#users++;
+    try {
+      yield ring.#made;
+    } catch (error) {
+      rings.delete(ring);
+      throw error;
+    }
     return ring;
   }
 
-  static *#create(operation: string, pool: Pool, key: object): Steps {
-    pool.account.releaseStaging = releaseIdleRings;
-    rings.set(key, new Ring(yield* Memory.obtain(operation, CPU, SLOTS * SLOT_BYTES, pool)));
+  /** Undefined if a new one would serve better. */
+  static #leastUsed(pool: Pool, key: object, size: Size): Ring | undefined {
+    let best: Ring | undefined;
+    let count = 0;
+    for (const ring of rings) {
+      if (ring.#key !== key || ring.#size !== size) continue;
+      if (!best || ring.#users < best.#users) best = ring;
+      count++;
+    }
+    if (!best || best.#users === 0 || count === size.most) return best;
+    const free = pool.source.info()?.free ?? Infinity;
+    return free < ROOM_TO_SPARE * size.slots * size.slotBytes ? best : undefined;
+  }
+
+  /** Frees the rings that no transfer is using: all of them, or one key's. */
+  static releaseIdle(key?: object): void {
+    for (const ring of rings) {
+      if (ring.#users > 0 || (key && ring.#key !== key)) continue;
+      rings.delete(ring);
+      for (const { tenant } of ring.#slots) if (tenant) new Task(tenant.vacate()).wait();
+      ring.#giveBack?.();
+    }
   }
 
   close(): void {
     if (--this.#users > 0) return;
-    idleTimer ??= setTimeout(releaseIdleRings, IDLE_MS).unref();
+    idleTimer ??= setTimeout(Ring.releaseIdle, IDLE_MS).unref();
     idleTimer.refresh();
   }
 
   /** Takes the next slot at once; its memory is the tenant's when the steps end. */
   *lease(tenant: Tenant): Steps<number> {
-    const slot = this.#slots[this.#leases++ % SLOTS];
+    const slot = this.#slots[this.#leases++ % this.#slots.length];
     const previous = slot.tenant;
     slot.tenant = tenant;
     if (previous) yield* previous.vacate();
     return slot.address;
   }
 
-  releaseIfIdle(): boolean {
-    if (this.#users > 0) return false;
-    for (const { tenant } of this.#slots) if (tenant) new Task(tenant.vacate()).wait();
-    this.#giveBack();
-    return true;
+  *#make(operation: string, pool: Pool): Steps {
+    const { slots, slotBytes } = this.#size;
+    pool.account.releaseStaging = Ring.releaseIdle;
+    const memory = yield* Memory.obtain(operation, CPU, slots * slotBytes, pool);
+    this.#slots = Array.from({ length: slots }, (_, index) => ({
+      address: memory.address + index * slotBytes,
+      tenant: undefined,
+    }));
+    this.#giveBack = memory.lend();
+    memory.release();
   }
-}
-
-export function releaseRing(key: object): void {
-  if (rings.get(key)?.releaseIfIdle()) rings.delete(key);
-}
-
-function releaseIdleRings(): void {
-  for (const key of rings.keys()) releaseRing(key);
 }

@@ -44,7 +44,7 @@ export const spanOf = (region: Region): DeviceResource =>
 
 /** For an operation whose turn has come. */
 export function trackOf(region: Region): Track | undefined {
-  const { timeline, low: origin } = region.memory;
+  const { timeline } = region.memory;
   const span = spanOf(region);
-  return span instanceof Span ? timeline?.part(span.low - origin, span.high - origin) : timeline;
+  return span instanceof Span ? timeline?.part(span.low, span.high) : timeline;
 }

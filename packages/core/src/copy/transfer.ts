@@ -1,20 +1,21 @@
 // Runs copies along their routes. All that can be refused is asked for before anything is written.
-import type { HostSpan } from '../contract/backend.js';
-import type { HostJob } from '../contract/host.js';
 import { Memory } from '../memory/memory.js';
 import { pinnedPool } from '../memory/pinned.js';
 import type { Pool } from '../memory/pool.js';
-import { hostSpan } from '../memory/segments.js';
 import type { Call } from '../order/call.js';
 import { cannotBlock } from '../order/cannot-block.js';
-import { breathe, type Steps, type Wait } from '../order/task.js';
+import { breathe, type Steps } from '../order/task.js';
+import { host } from '../runtime/container.js';
 import { CPU, type Device } from '../runtime/device.js';
+import { tracer } from '../trace/tracer.js';
+import { Bundle } from './bundle.js';
+import { describePassages } from './describe-route.js';
 import { DeviceEnd, type End, FileEnd, HostEnd, readBackFrom } from './ends.js';
-import type { Piece } from './packing.js';
+import { chunksOf, isStream, needsOf, type Passage } from './passage.js';
 import { type Chunk, DEPTHS, type Depth, runPipeline } from './pipeline.js';
-import { Plan } from './plan.js';
-import { Ring, releaseRing } from './ring.js';
-import { chooseRoute, chunkBytesFor, type Leg, type Route, type WireRoute } from './route.js';
+import type { Plan } from './plan.js';
+import { Ring } from './ring.js';
+import { chooseRoute, chunkBytesFor, type Leg } from './route.js';
 import { copyByWindows, readsDestination, STAGING_BYTES } from './windows.js';
 
 export interface TransferHooks {
@@ -26,60 +27,77 @@ export interface TransferHooks {
   onProgress?: (leg: number, elements: number) => void;
 }
 
-const STREAMING_BYTES = 32 * 2 ** 20;
-
-export function copyDirectly({ dst, src, plan }: Leg): HostJob {
-  if (dst instanceof HostEnd) return plan.onHost(dst.address, (src as HostEnd).address);
-  (dst as DeviceEnd).copyFrom(src as DeviceEnd, plan);
-  return undefined;
-}
+/** From here on, an async download is worth a stream of its own. */
+const SIDE_LANE_BYTES = 4 * 2 ** 20;
 
 /** Ends when the host side is safe. No leg may write what another reads or writes. */
 export function* transfer(call: Call, legs: readonly Leg[], hooks: TransferHooks): Steps {
-  const run = new Transfer(call, legs, hooks);
+  const run = new Transfer(call, hooks);
+  const finish = tracer?.begin(call.operation, 'transfer');
   try {
-    yield* run.prepare();
+    yield* run.route(legs);
+    yield* run.obtainMeans();
     yield* run.move();
   } finally {
     run.release();
+    finish?.(describePassages(run.passages));
   }
 }
 
 class Transfer {
+  readonly passages: Passage[] = [];
   readonly #call: Call;
-  readonly #legs: readonly Leg[];
   readonly #hooks: TransferHooks;
-  readonly #routes: Route[] = [];
   readonly #rings = new Map<object, Ring>();
   /** One piece for each device, as large as the largest need: its uses never overlap. */
   readonly #scratch = new Map<Device, Memory>();
 
-  constructor(call: Call, legs: readonly Leg[], hooks: TransferHooks) {
+  constructor(call: Call, hooks: TransferHooks) {
     this.#call = call;
-    this.#legs = legs;
     this.#hooks = hooks;
   }
 
-  *prepare(): Steps {
+  *route(given: readonly Leg[]): Steps {
     const { operation, blocking } = this.#call;
-    const total = this.#legs.reduce((sum, { plan }) => sum + wireBytes(plan), 0);
+    const total = given.reduce((sum, { plan }) => sum + wireBytes(plan), 0);
+    const legs = !blocking && total >= SIDE_LANE_BYTES ? given.map(downloadingAside) : given;
     const chunkBytes = chunkBytesFor(total);
-    const needs = new Map<Device, number>();
-    for (const [index, leg] of this.#legs.entries()) {
-      yield breathe(index);
-      const route = chooseRoute(leg, chunkBytes);
-      this.#routes.push(route);
-      if (leg.dst instanceof HostEnd) leg.dst.streaming = total >= STREAMING_BYTES;
-      if (blocking) checkCanBlock(operation, leg, route);
-      for (const [device, nbytes] of scratchFor(leg, route)) {
-        needs.set(device, Math.max(needs.get(device) ?? 0, nbytes));
-      }
-      const key = route.kind === 'staged' && this.#ringKey(leg);
-      if (key && !this.#rings.has(key)) {
-        this.#rings.set(key, yield* Ring.open(operation, stagingPool(leg), key));
-      }
+    for (let index = 0; index < legs.length; ) {
+      const leg = legs[index];
+      const bundle = Bundle.from(legs, index, chunkBytes);
+      const route = bundle ? ({ kind: 'bundled', bundle } as const) : chooseRoute(leg, chunkBytes);
+      const passage = { index, leg, route };
+      if (leg.dst instanceof HostEnd) leg.dst.streaming = total >= host().cacheBytes;
+      if (blocking) checkCanBlock(operation, passage);
+      this.passages.push(passage);
+      const count = bundle?.members.length ?? 1;
+      yield breathe(index, count);
+      index += count;
     }
-    for (const [device, nbytes] of needs) {
+  }
+
+  *obtainMeans(): Steps {
+    const { operation } = this.#call;
+    const scratch = new Map<Device, number>();
+    const slots = new Map<object, Pool>();
+    let slotBytes = 0;
+    const need = (device: Device, nbytes: number) =>
+      scratch.set(device, Math.max(scratch.get(device) ?? 0, nbytes));
+    for (const passage of this.passages) {
+      const { leg, route } = passage;
+      if (route.kind === 'windows') need(CPU, STAGING_BYTES);
+      const needs = needsOf(passage);
+      if (!needs) continue;
+      if (needs.packs && leg.src instanceof DeviceEnd) need(leg.src.memory.device, needs.nbytes);
+      if (needs.unpacks && leg.dst instanceof DeviceEnd) need(leg.dst.memory.device, needs.nbytes);
+      if (!needs.slot) continue;
+      slots.set(this.#ringKey(leg), stagingPool(leg));
+      slotBytes = Math.max(slotBytes, needs.nbytes);
+    }
+    for (const [key, pool] of slots) {
+      this.#rings.set(key, yield* Ring.open(operation, pool, key, slotBytes));
+    }
+    for (const [device, nbytes] of scratch) {
       this.#scratch.set(device, yield* Memory.obtain(operation, device, nbytes));
     }
   }
@@ -89,24 +107,29 @@ class Transfer {
       this.#call.signal?.throwIfAborted();
       this.#hooks.checkAbort?.();
     };
-    for (let start = 0; start < this.#legs.length; ) {
-      let index = start;
-      while (index < this.#legs.length && this.#routes[index].kind !== 'windows') index++;
-      yield* runPipeline(this.#chunks(start, index), this.#depthFrom(start), checkAbort);
-      start = index + 1;
-      const leg = this.#legs[index];
-      if (!leg) return;
+    // A stream's bytes come in order, so its legs cannot be taken out of turn.
+    let start = 0;
+    for (const [at, { index, leg, route }] of this.passages.entries()) {
+      if (route.kind !== 'windows') continue;
+      yield* this.#pipe(this.passages.slice(start, at), checkAbort);
+      start = at + 1;
       checkAbort();
       this.#hooks.onWrite?.(index);
       yield* copyByWindows(leg, (this.#scratch.get(CPU) as Memory).address, checkAbort);
       this.#hooks.onProgress?.(index, leg.plan.count);
     }
+    yield* this.#pipe(this.passages.slice(start), checkAbort);
   }
 
   release(): void {
     for (const memory of this.#scratch.values()) memory.release();
     for (const ring of this.#rings.values()) ring.close();
-    releaseRing(this);
+    if (this.#rings.has(this)) Ring.releaseIdle(this);
+  }
+
+  *#pipe(passages: readonly Passage[], checkAbort: () => void): Steps {
+    if (passages.length === 0) return;
+    yield* runPipeline(this.#chunks(passages), this.#depthFor(passages[0].leg), checkAbort);
   }
 
   /**
@@ -118,22 +141,19 @@ class Transfer {
     return readsOnlyAsync(leg.src) ? leg.src.driver.backend : stagingPool(leg);
   }
 
-  #depthFrom(index: number): Depth {
-    if (!(this.#legs[index].src instanceof FileEnd)) return DEPTHS.balanced;
-    return this.#rings.size > 0 ? DEPTHS.fromFile : DEPTHS.fileToHost;
+  #depthFor({ src, dst }: Leg): Depth {
+    if (!(src instanceof FileEnd)) return DEPTHS.balanced;
+    return dst instanceof HostEnd ? DEPTHS.fileToHost : DEPTHS.fromFile;
   }
 
-  *#chunks(start: number, end: number): Iterable<Chunk> {
-    for (let index = start; index < end; index++) {
-      const leg = this.#legs[index];
-      const route = this.#routes[index] as Exclude<Route, { kind: 'windows' }>;
-      if (route.kind === 'direct') {
-        yield this.#oneCall(index, leg.plan.count, 'send', () => copyDirectly(leg));
-        continue;
-      }
+  *#chunks(passages: readonly Passage[]): Iterable<Chunk> {
+    const { onWrite = ignore, onProgress = ignore } = this.#hooks;
+    for (const passage of passages) {
+      const { leg } = passage;
       this.#giveScratch(leg.src);
       this.#giveScratch(leg.dst);
-      for (const piece of route.cut.pieces()) yield this.#chunkOf(index, route, piece);
+      const ring = needsOf(passage)?.slot ? this.#rings.get(this.#ringKey(leg)) : undefined;
+      yield* chunksOf(passage, { ring, onWrite, onProgress });
     }
   }
 
@@ -142,73 +162,23 @@ class Transfer {
     const memory = this.#scratch.get(end.memory.device);
     if (memory) end.scratch = new DeviceEnd(memory, 0, end.lane);
   }
-
-  #chunkOf(index: number, route: WireRoute, { box, dstOffset, srcOffset }: Piece): Chunk {
-    const leg = this.#legs[index];
-    const { dst, src } = leg;
-    const pack = route.packs ? box.pack : undefined;
-    const unpack = route.unpacks ? box.unpack : undefined;
-    const send = (address: number) => sent(src, hostSpan(address, box.nbytes), srcOffset, pack);
-    const receive = (address: number) =>
-      received(dst, hostSpan(address, box.nbytes), dstOffset, unpack);
-    const elements = box.unpack.count;
-    // Each end acts in the step that it would if the chunk were staged, which keeps sequences in order.
-    if (route.kind === 'unstaged' && src instanceof HostEnd) {
-      return this.#oneCall(index, elements, 'receive', () => receive(src.address + srcOffset));
-    }
-    if (route.kind === 'unstaged' && dst instanceof HostEnd) {
-      return this.#oneCall(index, elements, 'send', () => send(dst.address + dstOffset));
-    }
-    if (route.kind === 'peer') {
-      const run = { strides: [1], dtype: box.pack.dstDType };
-      const flat = new Plan([box.pack.count], run, run);
-      return this.#oneCall(index, elements, 'send', (): undefined => {
-        const packed = (src as DeviceEnd).packed(srcOffset, pack);
-        (dst as DeviceEnd).unpacking(dstOffset, unpack, (wire) => wire.copyFrom(packed, flat));
-      });
-    }
-    return {
-      ring: this.#rings.get(this.#ringKey(leg)),
-      send,
-      receive: (slot) => {
-        this.#hooks.onWrite?.(index);
-        return receive(slot);
-      },
-      detached: dst instanceof DeviceEnd && !isStream(src),
-      onDone: () => this.#hooks.onProgress?.(index, elements),
-    };
-  }
-
-  /** A chunk that needs no slot. */
-  #oneCall(index: number, elements: number, step: 'send' | 'receive', call: () => Wait): Chunk {
-    const write = () => {
-      this.#hooks.onWrite?.(index);
-      return call();
-    };
-    return {
-      ring: undefined,
-      send: () => (step === 'send' ? write() : undefined),
-      receive: () => (step === 'receive' ? write() : undefined),
-      detached: false,
-      onDone: () => this.#hooks.onProgress?.(index, elements),
-    };
-  }
 }
+
+const ignore = (): void => {};
 
 const wireBytes = (plan: Plan): number => plan.count * Math.min(plan.dstWidth, plan.srcWidth);
 
-function* scratchFor({ dst, src }: Leg, route: Route): Iterable<[Device, number]> {
-  if (route.kind === 'direct') return;
-  if (route.kind === 'windows') return yield [CPU, STAGING_BYTES];
-  const [{ nbytes }] = route.cut.boxes;
-  if (route.packs && src instanceof DeviceEnd) yield [src.memory.device, nbytes];
-  if (route.unpacks && dst instanceof DeviceEnd) yield [dst.memory.device, nbytes];
+/** The link runs both ways at once, but one stream does not. */
+function downloadingAside(leg: Leg): Leg {
+  const { dst, src } = leg;
+  if (!(src instanceof DeviceEnd) || dst instanceof DeviceEnd || !src.lane.hasStream) return leg;
+  return { ...leg, src: new DeviceEnd(src.memory, src.offset, src.lane.branch(), src.track) };
 }
 
 const readsOnlyAsync = (end: End): end is DeviceEnd =>
   end instanceof DeviceEnd && !end.readsBlocking;
 
-function checkCanBlock(operation: string, leg: Leg, { kind }: Route): void {
+function checkCanBlock(operation: string, { leg, route: { kind } }: Passage): void {
   const { dst, src } = leg;
   if (kind === 'direct' || kind === 'peer') return;
   if (readsOnlyAsync(src)) throw cannotBlock(operation, readBackFrom(src.driver));
@@ -220,23 +190,4 @@ function checkCanBlock(operation: string, leg: Leg, { kind }: Route): void {
 function stagingPool({ dst, src }: Leg): Pool {
   const pinnedFor = (end: End) => (end instanceof DeviceEnd ? pinnedPool(end.driver) : undefined);
   return pinnedFor(dst) ?? pinnedFor(src) ?? CPU.pool;
-}
-
-const isStream = (end: End): boolean => end instanceof FileEnd && end.medium.promiseOnly === true;
-
-/** Returns the point when the source has filled the wire. */
-const sent = (src: End, wire: HostSpan, offset: number, pack?: Plan): Wait =>
-  src.send(wire, offset, pack) ?? (src instanceof DeviceEnd ? src.lane.end() : undefined);
-
-/** Returns the point when the destination is done with the wire. */
-function received(dst: End, wire: HostSpan, offset: number, unpack?: Plan): Wait {
-  if (!(dst instanceof DeviceEnd)) return dst.receive(wire, offset, unpack);
-  try {
-    dst.receive(wire, offset, unpack);
-  } catch (error) {
-    // The upload may have been queued before its unpacking failed, and still be reading the wire.
-    dst.lane.synchronize();
-    throw error;
-  }
-  return dst.lane.end();
 }

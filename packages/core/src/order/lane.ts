@@ -1,6 +1,7 @@
 import type { Streams } from '../contract/backend.js';
 import type { Pending } from '../contract/host.js';
 import type { Driver } from '../runtime/driver.js';
+import { type Tracer, tracer } from '../trace/tracer.js';
 import { Turnstile } from './operation.js';
 import type { Track } from './timeline.js';
 
@@ -12,6 +13,8 @@ import type { Track } from './timeline.js';
  * `synchronize`, and written by a wait, which holds back what is called after it.
  */
 export class Lane extends Turnstile {
+  /** For traces. */
+  readonly name: string;
   submitted = 0;
   /** The host has seen the work up to here finish. */
   completed = 0;
@@ -25,8 +28,11 @@ export class Lane extends Turnstile {
   #lastMarker: Marker | undefined;
   readonly #spareEvents: unknown[] = [];
 
-  constructor(driver: Driver | undefined) {
+  #branch: Lane | undefined;
+
+  constructor(driver: Driver | undefined, name: string) {
     super();
+    this.name = name;
     this.#driver = driver;
     this.#streams = driver?.backend.guard.streams;
   }
@@ -40,12 +46,22 @@ export class Lane extends Turnstile {
   ): T {
     src?.precede(this, false);
     dst?.precede(this, true);
-    const result = this.call(operation, work);
+    const result = tracer ? this.#traced(operation, work) : this.call(operation, work);
     this.submitted++;
     if (!this.#streams) this.completed = this.submitted;
     src?.record(this, false);
     dst?.record(this, true);
     return result;
+  }
+
+  /**
+   * A second stream, whose next work follows all of this one's so far. No event or `synchronize`
+   * covers it, so an operation must see its work there finish before it ends.
+   */
+  branch(): Lane {
+    this.#branch ??= new Lane(this.#driver, `${this.name}, downloads`);
+    this.#branch.follow(this, this.submitted);
+    return this.#branch;
   }
 
   /** Makes later work here wait until `other` has reached `position`. */
@@ -80,7 +96,9 @@ export class Lane extends Turnstile {
 
   synchronize(): void {
     if (this.completed === this.submitted) return;
+    const finish = this.beginWait();
     this.call('synchronize', (stream) => this.streams.synchronizeStream(stream));
+    finish?.();
     this.completed = this.submitted;
   }
 
@@ -91,6 +109,11 @@ export class Lane extends Turnstile {
       handle: driver.call('createStream', () => this.#streams?.createStream(driver.index)),
     };
     return driver.call(operation, work, this.#stream.handle);
+  }
+
+  /** For traces. Returns the way to end the wait. */
+  beginWait(): (() => void) | undefined {
+    return tracer?.begin(`wait for ${this.driver.name}, ${this.name}`, 'wait');
   }
 
   get hasStream(): boolean {
@@ -126,6 +149,10 @@ export class Lane extends Turnstile {
   record(event: unknown): Marker {
     this.submit('record', undefined, undefined, (stream) => this.streams.record(event, stream));
     return new Marker(this, event);
+  }
+
+  #traced<T>(operation: string, work: (stream: unknown) => T): T {
+    return (tracer as Tracer).submit(this, operation, () => this.call(operation, work));
   }
 
   #isAfter(other: Lane, position: number): boolean {
@@ -170,11 +197,13 @@ export class Marker implements Pending {
 
   wait(): void {
     if (this.#passed) return;
+    const finish = this.lane.beginWait();
     try {
       this.lane.call('synchronize', () => this.lane.streams.synchronizeEvent(this.event));
     } catch (error) {
       this.#fail(error);
     }
+    finish?.();
     this.#pass();
   }
 
@@ -182,10 +211,12 @@ export class Marker implements Pending {
     if (this.#passed) return Promise.resolve();
     try {
       const { lane, event } = this;
+      const finish = lane.beginWait();
       this.#watching ??= lane
         .call('synchronize', () => lane.streams.whenDone(event))
         .then(
           () => {
+            finish?.();
             this.#watching = undefined;
             this.#pass();
           },

@@ -204,6 +204,6 @@ export const headStart = (start: () => Promise<unknown> | undefined): Pending =>
 const ITEMS_PER_TURN = 64;
 export const NEXT_TURN = headStart(() => setImmediate());
 
-/** Yield this for each item of a long list, so that the event loop gets a turn now and then. */
-export const breathe = (index: number): Pending | undefined =>
-  index % ITEMS_PER_TURN === ITEMS_PER_TURN - 1 ? NEXT_TURN : undefined;
+/** Yield this for each item of a long list, or each `count`, so that the event loop gets a turn now and then. */
+export const breathe = (index: number, count = 1): Pending | undefined =>
+  (index % ITEMS_PER_TURN) + count >= ITEMS_PER_TURN ? NEXT_TURN : undefined;

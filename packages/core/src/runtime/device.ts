@@ -23,7 +23,7 @@ export class Device {
     this.type = type;
     this.index = driver?.index ?? 0;
     this.#driver = driver;
-    this.#lanes = [new Lane(driver)];
+    this.#lanes = [new Lane(driver, 'stream 0')];
   }
 
   toString(): string {
@@ -58,7 +58,7 @@ export class Device {
   /** @internal */
   nextLane(): Lane {
     const slot = 1 + (this.#lanesHandedOut++ % EXTRA_LANES);
-    this.#lanes[slot] ??= new Lane(this.#driver);
+    this.#lanes[slot] ??= new Lane(this.#driver, `stream ${slot}`);
     return this.#lanes[slot];
   }
 }

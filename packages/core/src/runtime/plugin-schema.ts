@@ -42,6 +42,8 @@ const backend = part({
     readAsync: optional,
     copy: optional,
     planStrided: optional,
+    planScaled: optional,
+    copyMany: optional,
     fill: optional,
     copyPeer: optional,
     enablePeerAccess: optional,

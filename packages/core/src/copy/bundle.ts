@@ -1,0 +1,149 @@
+// Small copies between the same two places travel together: all are packed onto one wire, which is
+// sent once and unpacked in few calls.
+import type { HostSpan } from '../contract/backend.js';
+import { roundUp } from '../memory/pool.js';
+import type { Wait } from '../order/task.js';
+import { DeviceEnd, type End, FileEnd, HostEnd } from './ends.js';
+import { DeviceCopies, HostCopies, isRows } from './many.js';
+import { Cut, likeDestination, likeSource } from './packing.js';
+import type { Plan } from './plan.js';
+import { canRun, type Leg } from './route.js';
+
+/** A larger copy costs more than the calls that it needs alone. */
+const LARGEST_MEMBER = 256 * 1024;
+/** Bounds how long one bundle keeps the event loop. */
+const MOST_MEMBERS = 256;
+/** Reading past this much of a file costs less than another call. */
+const CHEAP_GAP = 4096;
+/** Suits the widest element, and the widest access. */
+const WIRE_ALIGNMENT = 16;
+
+interface Member {
+  readonly leg: Leg;
+  /** Where on the wire it starts. */
+  readonly at: number;
+  readonly pack: Plan;
+  readonly unpack: Plan;
+}
+
+export class Bundle {
+  readonly first: Leg;
+  readonly members: Member[] = [];
+  /** Within the host or within one device, where no wire is needed. */
+  readonly direct: boolean;
+  nbytes = 0;
+  readonly #capacity: number;
+
+  constructor(first: Leg, capacity: number) {
+    this.first = first;
+    this.direct = placeOf(first.dst) === placeOf(first.src);
+    this.#capacity = capacity;
+  }
+
+  /** The legs from `start` on that can travel together, if that is more than one. */
+  static from(legs: readonly Leg[], start: number, capacity: number): Bundle | undefined {
+    const first = legs[start];
+    if (start + 1 === legs.length || !takesBundles(first.dst) || !takesBundles(first.src)) {
+      return undefined;
+    }
+    const bundle = new Bundle(first, capacity);
+    const end = Math.min(legs.length, start + MOST_MEMBERS);
+    for (let index = start; index < end && bundle.#admit(legs[index]); ) index++;
+    return bundle.members.length > 1 ? bundle : undefined;
+  }
+
+  copyDirectly(): Wait {
+    if (this.first.dst instanceof HostEnd) {
+      const copies = new HostCopies();
+      for (const { leg } of this.members) {
+        copies.add((leg.dst as HostEnd).address, (leg.src as HostEnd).address, leg.plan);
+      }
+      return copies.start();
+    }
+    const copies = new DeviceCopies();
+    for (const { leg } of this.members) {
+      copies.add(leg.dst as DeviceEnd, 0, leg.src as DeviceEnd, 0, leg.plan);
+    }
+    copies.submit();
+    return undefined;
+  }
+
+  /** Packs a host source straight onto the wire. */
+  packOnHost(wire: HostSpan): Wait {
+    const copies = new HostCopies();
+    for (const { leg, at, pack } of this.members) {
+      copies.add(wire.address + at, (leg.src as HostEnd).address, pack);
+    }
+    return copies.start();
+  }
+
+  unpackOnHost(wire: HostSpan): Wait {
+    const copies = new HostCopies();
+    for (const { leg, at, unpack } of this.members) {
+      copies.add((leg.dst as HostEnd).address, wire.address + at, unpack);
+    }
+    return copies.start();
+  }
+
+  packOnDevice(wire: DeviceEnd): void {
+    const copies = new DeviceCopies();
+    for (const { leg, at, pack } of this.members) {
+      copies.add(wire, at, leg.src as DeviceEnd, 0, pack);
+    }
+    copies.submit();
+  }
+
+  unpackOnDevice(wire: DeviceEnd): void {
+    const copies = new DeviceCopies();
+    for (const { leg, at, unpack } of this.members) {
+      copies.add(leg.dst as DeviceEnd, 0, wire, at, unpack);
+    }
+    copies.submit();
+  }
+
+  #admit(leg: Leg): boolean {
+    const { dst, src, plan } = leg;
+    if (plan.count * Math.max(plan.dstWidth, plan.srcWidth) > LARGEST_MEMBER) return false;
+    if (placeOf(dst) !== placeOf(this.first.dst) || placeOf(src) !== placeOf(this.first.src)) {
+      return false;
+    }
+    const { pack, unpack } = this.direct || plan.flat ? { pack: plan, unpack: plan } : halves(leg);
+    if (!canRunAmongMany(src, pack) || !canRunAmongMany(dst, unpack)) return false;
+    const at = this.direct ? 0 : this.#placeOnWire(leg, pack.dstWidth);
+    const end = at + pack.count * pack.dstWidth;
+    if (at < 0 || end > this.#capacity) return false;
+    this.members.push({ leg, at, pack, unpack });
+    this.nbytes = end;
+    return true;
+  }
+
+  /** A file's bytes lie on the wire as they do in the file. Negative if they cannot. */
+  #placeOnWire({ dst, src }: Leg, width: number): number {
+    const [end, origin] = src instanceof FileEnd ? [src, this.first.src] : [dst, this.first.dst];
+    if (!(end instanceof FileEnd)) return roundUp(this.nbytes, WIRE_ALIGNMENT);
+    const at = end.position - (origin as FileEnd).position;
+    // A gap in what is written would overwrite bytes that are not ours.
+    const longestGap = end === src ? CHEAP_GAP : 0;
+    return at >= this.nbytes && at - this.nbytes <= longestGap && at % width === 0 ? at : -1;
+  }
+}
+
+const placeOf = (end: End): object | undefined =>
+  end instanceof HostEnd ? undefined : end instanceof FileEnd ? end.medium : end.lane;
+
+function takesBundles(end: End): boolean {
+  if (end instanceof HostEnd) return true;
+  if (end instanceof FileEnd) return !end.medium.onThisThread;
+  const { copy, copyMany } = end.driver.backend.copyEngine;
+  return copy !== undefined && copyMany !== undefined && end.readsBlocking && end.alignment === 1;
+}
+
+const canRunAmongMany = (end: End, plan: Plan): boolean =>
+  plan.flat || (end instanceof DeviceEnd && isRows(plan)) || canRun(end, plan);
+
+/** The host rearranges where it is an end: for so few bytes, that costs less than a launch. */
+function halves({ dst, src, plan }: Leg): { pack: Plan; unpack: Plan } {
+  const sourceRearranges = src instanceof HostEnd || dst instanceof FileEnd;
+  return new Cut(plan, sourceRearranges ? likeDestination(plan) : likeSource(plan), Infinity)
+    .boxes[0];
+}

@@ -1,0 +1,77 @@
+// Many copies as one operation.
+import type { Call } from '../order/call.js';
+import { breathe, NEXT_TURN, type Steps } from '../order/task.js';
+import { CPU, type Device } from '../runtime/device.js';
+import { copySteps, legOf } from './copy.js';
+import type { Plan } from './plan.js';
+import { checkIntact, markDamaged, markWritten, type Region } from './region.js';
+import type { Leg } from './route.js';
+import { transfer } from './transfer.js';
+
+export interface PlannedCopy {
+  readonly dst: Region;
+  readonly src: Region;
+  readonly plan: Plan;
+}
+
+/** The effect of the copies made one after another. For an operation whose turn has come. */
+export function* copyInOrder(call: Call, copies: readonly PlannedCopy[]): Steps {
+  if (areIndependent(copies)) return yield* copyTogether(call, copies);
+  for (const [index, { dst, src, plan }] of copies.entries()) {
+    yield breathe(index);
+    yield* copySteps(call, dst, src, plan);
+  }
+}
+
+/** No copy may write what another reads or writes. */
+export function* copyTogether(call: Call, copies: readonly PlannedCopy[]): Steps {
+  const devices = new Set<Device>();
+  for (const { dst, src } of copies) devices.add(dst.memory.device).add(src.memory.device);
+  for (const { driver } of devices) yield driver?.prepare();
+  const legs: Leg[] = [];
+  for (const { dst, src, plan } of copies) {
+    // A yield for every item would cost more than the rest.
+    if (breathe(legs.length)) yield NEXT_TURN;
+    checkIntact(src);
+    legs.push(legOf(call, dst, src, plan));
+  }
+  const begun = new Uint8Array(legs.length);
+  try {
+    yield* transfer(call, legs, { onWrite: (leg) => begun.fill(1, leg, leg + 1) });
+  } catch (error) {
+    for (const [leg, { dst }] of copies.entries()) if (begun[leg]) markDamaged(dst, error);
+    throw error;
+  }
+  for (const { dst } of copies) markWritten(dst);
+}
+
+interface Access {
+  readonly low: number;
+  readonly high: number;
+  readonly writing: boolean;
+}
+
+/** Judged by spans alone. On the host, two borrowers of one buffer share addresses. */
+function areIndependent(copies: readonly PlannedCopy[]): boolean {
+  const accesses = new Map<object, Access[]>();
+  const note = ({ memory, layout }: Region, width: number, writing: boolean) => {
+    const space = memory.device === CPU ? CPU : memory;
+    const list = accesses.get(space) ?? [];
+    if (list.length === 0) accesses.set(space, list);
+    const { address } = memory;
+    list.push({ low: address + layout.start * width, high: address + layout.end * width, writing });
+  };
+  for (const { dst, src, plan } of copies) {
+    note(dst, plan.dstWidth, true);
+    note(src, plan.srcWidth, false);
+  }
+  for (const list of accesses.values()) {
+    let [usedUpTo, writtenUpTo] = [0, 0];
+    for (const { low, high, writing } of list.sort((a, b) => a.low - b.low)) {
+      if (low < (writing ? usedUpTo : writtenUpTo)) return false;
+      usedUpTo = Math.max(usedUpTo, high);
+      if (writing) writtenUpTo = Math.max(writtenUpTo, high);
+    }
+  }
+  return true;
+}

@@ -1,0 +1,182 @@
+// A passage is one leg on its route, or a bundle of small legs, as the chunks that carry it.
+import type { HostSpan } from '../contract/backend.js';
+import type { HostJob } from '../contract/host.js';
+import { hostSpan } from '../memory/segments.js';
+import type { Wait } from '../order/task.js';
+import { tracer } from '../trace/tracer.js';
+import type { Bundle } from './bundle.js';
+import { DeviceEnd, type End, HostEnd } from './ends.js';
+import type { Piece } from './packing.js';
+import type { Chunk } from './pipeline.js';
+import { Plan } from './plan.js';
+import type { Ring } from './ring.js';
+import type { Leg, Route, WireRoute } from './route.js';
+
+export interface Passage {
+  /** Of its first leg, which stands for the others' ends. */
+  readonly index: number;
+  readonly leg: Leg;
+  readonly route: Route | { readonly kind: 'bundled'; readonly bundle: Bundle };
+}
+
+/** What the transfer lends to a passage, and wants to hear from it. */
+export interface Means {
+  readonly ring: Ring | undefined;
+  onWrite(leg: number): void;
+  onProgress(leg: number, elements: number): void;
+}
+
+export function copyDirectly({ dst, src, plan }: Leg): HostJob {
+  if (!(dst instanceof HostEnd)) return void (dst as DeviceEnd).copyFrom(src as DeviceEnd, plan);
+  const start = () => plan.onHost(dst.address, (src as HostEnd).address);
+  return tracer ? tracer.hostJob(start, plan.count * plan.dstWidth) : start();
+}
+
+/** The bytes of its largest wire, and whether that lies in a slot or in scratch memory at each end. */
+export function needsOf({ route }: Passage) {
+  if (route.kind === 'direct' || route.kind === 'windows') return undefined;
+  if (route.kind === 'bundled') {
+    const { direct, nbytes } = route.bundle;
+    return direct ? undefined : { nbytes, slot: true, packs: true, unpacks: true };
+  }
+  const { cut, packs, unpacks, kind } = route;
+  return { nbytes: cut.boxes[0].nbytes, slot: kind === 'staged', packs, unpacks };
+}
+
+/** For any route but by windows. */
+export function* chunksOf({ index, leg, route }: Passage, means: Means): Iterable<Chunk> {
+  const eventsOf = (elements: number): Events => ({
+    onWrite: () => means.onWrite(index),
+    onDone: () => means.onProgress(index, elements),
+  });
+  if (route.kind === 'bundled') {
+    yield { ...bundleChunk(index, route.bundle, means), copies: route.bundle.members.length };
+  } else if (route.kind === 'direct') {
+    yield oneCall('send', () => copyDirectly(leg), eventsOf(leg.plan.count));
+  } else if (route.kind !== 'windows') {
+    for (const piece of route.cut.pieces()) {
+      yield pieceChunk(leg, route, piece, means.ring, eventsOf(piece.box.unpack.count));
+    }
+  }
+}
+
+interface Events {
+  onWrite(): void;
+  onDone(): void;
+}
+
+type Step = (address: number) => Wait;
+
+function pieceChunk(
+  leg: Leg,
+  route: WireRoute,
+  { box, dstOffset, srcOffset }: Piece,
+  ring: Ring | undefined,
+  events: Events,
+): Chunk {
+  const { dst, src } = leg;
+  const pack = route.packs ? box.pack : undefined;
+  const unpack = route.unpacks ? box.unpack : undefined;
+  const send: Step = (address) => sent(src, hostSpan(address, box.nbytes), srcOffset, pack);
+  const receive: Step = (address) =>
+    received(dst, () => dst.receive(hostSpan(address, box.nbytes), dstOffset, unpack));
+  // Each end acts in the step that it would if the chunk were staged, which keeps sequences in order.
+  if (route.kind === 'unstaged' && src instanceof HostEnd) {
+    return oneCall('receive', () => receive(src.address + srcOffset), events);
+  }
+  if (route.kind === 'unstaged' && dst instanceof HostEnd) {
+    return oneCall('send', () => send(dst.address + dstOffset), events);
+  }
+  if (route.kind !== 'peer') return staged(leg, ring, send, receive, events);
+  const run = { strides: [1], dtype: box.pack.dstDType };
+  const flat = new Plan([box.pack.count], run, run);
+  const sendToPeer = (): undefined => {
+    const packed = (src as DeviceEnd).packed(srcOffset, pack);
+    (dst as DeviceEnd).unpacking(dstOffset, unpack, (wire) => wire.copyFrom(packed, flat));
+  };
+  return oneCall('send', sendToPeer, events);
+}
+
+function bundleChunk(index: number, bundle: Bundle, means: Means): Chunk {
+  const { first, members, nbytes } = bundle;
+  const { dst, src } = first;
+  const events: Events = {
+    onWrite() {
+      for (let at = 0; at < members.length; at++) means.onWrite(index + at);
+    },
+    onDone() {
+      for (const [at, { leg }] of members.entries()) means.onProgress(index + at, leg.plan.count);
+    },
+  };
+  if (bundle.direct) return oneCall('send', () => bundle.copyDirectly(), events);
+  const send: Step = (address) => {
+    const wire = hostSpan(address, nbytes);
+    if (src instanceof HostEnd) return bundle.packOnHost(wire);
+    if (!(src instanceof DeviceEnd)) return src.send(wire, 0);
+    const scratch = src.scratch as DeviceEnd;
+    bundle.packOnDevice(scratch);
+    return sent(scratch, wire, 0);
+  };
+  const unload = (wire: HostSpan): Wait => {
+    if (dst instanceof HostEnd) return bundle.unpackOnHost(wire);
+    if (!(dst instanceof DeviceEnd)) return dst.receive(wire, 0);
+    const scratch = dst.scratch as DeviceEnd;
+    scratch.receive(wire, 0);
+    return void bundle.unpackOnDevice(scratch);
+  };
+  const receive: Step = (address) => received(dst, () => unload(hostSpan(address, nbytes)));
+  return staged(first, means.ring, send, receive, events);
+}
+
+function staged(
+  leg: Leg,
+  ring: Ring | undefined,
+  send: Step,
+  receive: Step,
+  events: Events,
+): Chunk {
+  return {
+    ring,
+    send,
+    receive(slot) {
+      events.onWrite();
+      return receive(slot);
+    },
+    detached: leg.dst instanceof DeviceEnd && !isStream(leg.src),
+    onDone: events.onDone,
+  };
+}
+
+/** A chunk that needs no slot. */
+function oneCall(step: 'send' | 'receive', call: () => Wait, { onWrite, onDone }: Events): Chunk {
+  const write = () => {
+    onWrite();
+    return call();
+  };
+  return {
+    ring: undefined,
+    send: () => (step === 'send' ? write() : undefined),
+    receive: () => (step === 'receive' ? write() : undefined),
+    detached: false,
+    onDone,
+  };
+}
+
+export const isStream = (end: End): boolean => 'medium' in end && end.medium.promiseOnly === true;
+
+/** Returns the point when the source has filled the wire. */
+const sent = (src: End, wire: HostSpan, offset: number, pack?: Plan): Wait =>
+  src.send(wire, offset, pack) ?? (src instanceof DeviceEnd ? src.lane.end() : undefined);
+
+/** Returns the point when the destination is done with the wire. */
+function received(dst: End, receive: () => Wait): Wait {
+  if (!(dst instanceof DeviceEnd)) return receive();
+  try {
+    receive();
+  } catch (error) {
+    // The upload may have been queued before its unpacking failed, and still be reading the wire.
+    dst.lane.synchronize();
+    throw error;
+  }
+  return dst.lane.end();
+}

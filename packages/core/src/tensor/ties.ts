@@ -1,0 +1,102 @@
+// Tensors that share bytes are moved as the one run of bytes that covers them, and viewed again.
+import type { Region } from '../copy/region.js';
+import { type DType, dtypeWidth } from '../dtype.js';
+import { Layout, sameNumbers } from '../layout/layout.js';
+import type { Memory } from '../memory/memory.js';
+import type { Order } from './produce.js';
+import type { Tensor } from './tensor.js';
+
+/** One tensor, and what `to` would make of it alone. */
+export interface Move {
+  readonly index: number;
+  readonly tensor: Tensor;
+  readonly src: Region;
+  readonly layout: Layout;
+  readonly dtype: DType;
+  readonly changes: boolean;
+  /** Its strides do not have the memory format that was asked for. */
+  readonly rearranged: boolean;
+}
+
+/** Moves that one new tensor serves. With `views`, each is a view of it. */
+export interface Tie {
+  readonly order: Order;
+  readonly moves: readonly Move[];
+  readonly views?: readonly Layout[];
+}
+
+export function tiesOf(moves: readonly Move[]): Tie[] {
+  const ties: Tie[] = [];
+  for (const sharers of groupBy(moves, ({ src }): Memory => src.memory)) {
+    if (sharers.length === 1) ties.push(alike(sharers));
+    else
+      for (const kind of groupBy(sharers, kindOf))
+        for (const tied of overlapping(kind)) {
+          ties.push(tied.every((move) => isSameView(move, tied[0])) ? alike(tied) : covered(tied));
+        }
+  }
+  return ties;
+}
+
+/** Bytes that are not cast stay tied whatever their dtypes. A view that is rearranged ties only with itself. */
+function kindOf({ src, dtype, rearranged }: Move): string {
+  if (rearranged) return `${src.dtype} ${src.layout}`;
+  return src.dtype === dtype ? 'bytes' : src.dtype;
+}
+
+function groupBy<Key>(moves: readonly Move[], keyOf: (move: Move) => Key): Iterable<Move[]> {
+  const groups = new Map<Key, Move[]>();
+  for (const move of moves) {
+    const key = keyOf(move);
+    const group = groups.get(key);
+    if (group) group.push(move);
+    else groups.set(key, [move]);
+  }
+  return groups.values();
+}
+
+const lowOf = ({ src }: Move): number => src.layout.start * dtypeWidth(src.dtype);
+const highOf = ({ src }: Move): number => src.layout.end * dtypeWidth(src.dtype);
+
+function overlapping(moves: Move[]): Move[][] {
+  const groups: Move[][] = [];
+  let reached = 0;
+  for (const move of moves.sort((a, b) => lowOf(a) - lowOf(b) || highOf(a) - highOf(b))) {
+    if (lowOf(move) >= reached) groups.push([]);
+    groups[groups.length - 1].push(move);
+    reached = Math.max(reached, highOf(move));
+  }
+  return groups;
+}
+
+const isSameView = ({ src: a }: Move, { src: b }: Move): boolean =>
+  a.dtype === b.dtype &&
+  a.layout.offset === b.layout.offset &&
+  sameNumbers(a.layout.shape, b.layout.shape) &&
+  sameNumbers(a.layout.strides, b.layout.strides);
+
+function alike(moves: readonly Move[]): Tie {
+  const [{ tensor, src, layout, dtype, changes }] = moves;
+  const unchanged = changes ? undefined : tensor;
+  return { order: { layout, dtype, parts: [{ src, dst: layout }], unchanged }, moves };
+}
+
+/** The moves are sorted by their first bytes. */
+function covered(moves: readonly Move[]): Tie {
+  const [first] = moves;
+  const cast = first.dtype !== first.src.dtype;
+  const [from, dtype] = cast ? [first.src.dtype, first.dtype] : (['uint8', 'uint8'] as const);
+  const widest = moves.reduce((most, { src }) => Math.max(most, dtypeWidth(src.dtype)), 1);
+  const low = lowOf(first) - (lowOf(first) % widest);
+  const high = moves.reduce((most, move) => Math.max(most, highOf(move)), 0);
+  const shape = [(high - low) / dtypeWidth(from)];
+  const layout = Layout.rowMajor(shape);
+  const run = Layout.rowMajor(shape, low / dtypeWidth(from));
+  const src = { memory: first.src.memory, layout: run, dtype: from };
+  const views = moves.map(({ src }) => {
+    const { shape, strides, offset } = src.layout;
+    return new Layout(shape, strides, offset - low / dtypeWidth(src.dtype));
+  });
+  const unchanged = first.changes ? undefined : first.tensor;
+  return { order: { layout, dtype, parts: [{ src, dst: layout }], unchanged }, moves, views };
+}
