@@ -18,6 +18,7 @@ export const DRIVER_SYMBOLS = {
   popContext: 'cuCtxPopCurrent_v2',
   getContext: 'cuCtxGetCurrent',
   setContext: 'cuCtxSetCurrent',
+  synchronizeContext: 'cuCtxSynchronize',
   enablePeerAccess: 'cuCtxEnablePeerAccess',
 
   allocate: 'cuMemAlloc_v2',
@@ -25,6 +26,11 @@ export const DRIVER_SYMBOLS = {
   getMemoryInfo: 'cuMemGetInfo_v2',
   pin: 'cuMemHostRegister_v2',
   unpin: 'cuMemHostUnregister',
+  getRange: 'cuMemGetAddressRange_v2',
+
+  exportMemory: 'cuIpcGetMemHandle',
+  openMemory: 'cuIpcOpenMemHandle_v2',
+  closeMemory: 'cuIpcCloseMemHandle',
 
   write: 'cuMemcpyHtoDAsync_v2',
   read: 'cuMemcpyDtoHAsync_v2',

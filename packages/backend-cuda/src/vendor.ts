@@ -91,10 +91,12 @@ export const cuda: Vendor = {
   driver,
   statuses,
   compiler,
+  dlpack: { deviceType: 2, pinnedType: 3 },
   constants: {
     nonBlockingStream: CU.CU_STREAM_NON_BLOCKING,
     untimedEvent: CU.CU_EVENT_DISABLE_TIMING,
     portablePin: CU.CU_MEMHOSTREGISTER_PORTABLE,
+    ipcOpenFlags: CU.CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS,
     multiprocessorAttribute: CU.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
     sharedBytesAttribute: CU.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
     kernelAttributes: {

@@ -20,6 +20,9 @@ export const HIP = {
   hipErrorNotSupported: 801,
 } as const;
 
+/** ROCm 5 had 0 for it. */
+export const hipIpcMemLazyEnablePeerAccess = 1;
+
 /** After one of these, nothing on the device can be trusted. */
 export const FATAL_ERRORS = {
   hipErrorDeinitialized: 4,

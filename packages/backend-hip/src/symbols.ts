@@ -16,6 +16,7 @@ export const DRIVER_SYMBOLS = {
 
   getContext: 'hipGetDevice',
   setContext: 'hipSetDevice',
+  synchronizeContext: 'hipDeviceSynchronize',
   enablePeerAccess: 'hipDeviceEnablePeerAccess',
 
   allocate: 'hipMalloc',
@@ -23,6 +24,11 @@ export const DRIVER_SYMBOLS = {
   getMemoryInfo: 'hipMemGetInfo',
   pin: 'hipHostRegister',
   unpin: 'hipHostUnregister',
+  getRange: 'hipMemGetAddressRange',
+
+  exportMemory: 'hipIpcGetMemHandle',
+  openMemory: 'hipIpcOpenMemHandle',
+  closeMemory: 'hipIpcCloseMemHandle',
 
   write: 'hipMemcpyHtoDAsync',
   read: 'hipMemcpyDtoHAsync',

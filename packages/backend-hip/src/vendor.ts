@@ -7,7 +7,7 @@ import type {
   StatusTable,
   Vendor,
 } from '@tensorferry/gpu';
-import { FATAL_ERRORS, HIP, PROPERTIES } from './constants.js';
+import { FATAL_ERRORS, HIP, hipIpcMemLazyEnablePeerAccess, PROPERTIES } from './constants.js';
 import { CODE_GENERATOR_SYMBOLS, COMPILER_SYMBOLS, DRIVER_SYMBOLS } from './symbols.js';
 
 // The runtime writes 6.3.42134 as 60342134.
@@ -100,10 +100,12 @@ export const hip: Vendor = {
   driver,
   statuses,
   compiler,
+  dlpack: { deviceType: 10, pinnedType: 11 },
   constants: {
     nonBlockingStream: HIP.hipStreamNonBlocking,
     untimedEvent: HIP.hipEventDisableTiming,
     portablePin: HIP.hipHostRegisterPortable,
+    ipcOpenFlags: hipIpcMemLazyEnablePeerAccess,
     multiprocessorAttribute: HIP.hipDeviceAttributeMultiprocessorCount,
     sharedBytesAttribute: HIP.hipDeviceAttributeMaxSharedMemoryPerBlock,
     kernelAttributes: {

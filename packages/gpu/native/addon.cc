@@ -3,6 +3,7 @@
 
 #include "compiler.h"
 #include "exit-guard.h"
+#include "ipc.h"
 #include "session.h"
 
 namespace gpu {
@@ -129,6 +130,7 @@ Napi::Value createSession(const Napi::CallbackInfo& info) {
   exports.slow<&Driver::openContext>("openContext");
   exports.slow<&Context::loadModule>("loadModule");
   exports.slow<&Context::preloadKernels>("preloadKernels");
+  exports.slow<&Context::synchronize>("synchronizeContext");
   exports.slow<&Resources::allocate>("allocate");
   exports.slow<&Resources::pin>("pin");
   exports.slow<&Library::open<Compiler>>("openCompiler");
@@ -167,6 +169,15 @@ Napi::Value createSession(const Napi::CallbackInfo& info) {
   exports.quick<&Resources::query>("query");
   exports.quick<&Resources::synchronizeEvent>("synchronizeEvent");
   exports.quick<&Resources::elapsed>("elapsed");
+
+  exports.quick<&Context::enter>("enterContext");
+  exports.quick<&Driver::restoreContext>("restoreContext");
+  exports.quick<&Resources::streamHandle>("streamHandle");
+  exports.quick<&Resources::holdBack>("holdBack");
+  exports.quick<&Resources::keep>("keep");
+  exports.quick<&Resources::keepPinned>("keepPinned");
+  exports.quick<&exportMemory>("exportMemory");
+  exports.quick<&openMemory>("openMemory");
 
   exports.define<whenDone>(exports.later, "whenDone");
   exports.define<stopThreads>(exports.now, "stopThreads");

@@ -78,6 +78,12 @@ void Context::open(int device, bool primary) {
   isOpen_ = true;
 }
 
+ContextHandle Context::enter() const {
+  const ContextHandle previous = ask(driver.getContext);
+  driver.setContext(handle_);
+  return previous;
+}
+
 std::vector<size_t> Context::memoryInfo() const {
   size_t free = 0, total = 0;
   call(driver.getMemoryInfo, &free, &total);

@@ -24,6 +24,10 @@ struct Blob {
   std::string bytes;
 };
 
+struct IpcHandle {
+  char bytes[64];
+};
+
 class Driver : public Library {
   static constexpr Need kForContexts = kMakesContexts ? Need::kRequired : Need::kOptional;
 
@@ -48,6 +52,7 @@ class Driver : public Library {
   Function<Status(ContextHandle*)> popContext{this, "popContext", kForContexts};
   Function<Status(ContextHandle*)> getContext{this, "getContext"};
   Function<Status(ContextHandle)> setContext{this, "setContext"};
+  Function<Status()> synchronizeContext{this, "synchronizeContext"};
   Function<Status(ContextHandle, unsigned)> enablePeerAccess{this, "enablePeerAccess"};
 
   Function<Status(DeviceAddress*, size_t)> allocate{this, "allocate"};
@@ -55,6 +60,11 @@ class Driver : public Library {
   Function<Status(size_t*, size_t*)> getMemoryInfo{this, "getMemoryInfo"};
   Function<Status(void*, size_t, unsigned)> pin{this, "pin"};
   Function<Status(void*)> unpin{this, "unpin"};
+  Function<Status(DeviceAddress*, size_t*, DeviceAddress)> getRange{this, "getRange"};
+
+  Function<Status(IpcHandle*, DeviceAddress)> exportMemory{this, "exportMemory"};
+  Function<Status(DeviceAddress*, IpcHandle, unsigned)> openMemory{this, "openMemory"};
+  Function<Status(DeviceAddress)> closeMemory{this, "closeMemory"};
 
   Function<Status(DeviceAddress, const void*, size_t, StreamHandle)> write{this, "write"};
   Function<Status(void*, DeviceAddress, size_t, StreamHandle)> read{this, "read"};
@@ -103,6 +113,8 @@ class Driver : public Library {
 
   /** Replica 0 is the device's primary context. Each other one is a separate context on it. */
   Context* openContext(int ordinal, int replica);
+  /** Undoes `Context::enter`. It never throws, which would hide the outcome of the work between. */
+  void restoreContext(ContextHandle previous) const { setContext.attempt(previous); }
 
  private:
   int device(int ordinal) const;
@@ -135,6 +147,9 @@ class Context {
     function.check(attempt(function, arguments...), this);
   }
 
+  /** Makes it this thread's context, for other libraries, and returns the previous one. */
+  ContextHandle enter() const;
+  void synchronize() const { call(driver.synchronizeContext); }
   /** Free bytes, then total bytes. */
   std::vector<size_t> memoryInfo() const;
   void enablePeerAccess(const Context* peer) const;

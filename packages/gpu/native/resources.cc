@@ -11,15 +11,14 @@ namespace {
 }
 
 /** Gives an address back to the driver. It stays in its ledger if that fails, for another try. */
-template <class Address, class Function>
-void giveBack(std::mutex& mutex, std::map<Address, const Context*>& ledger, Address address,
-              Function Driver::* release, const char* kind) {
+template <class Address>
+void giveBack(std::mutex& mutex, Ledger<Address>& ledger, Address address, const char* kind) {
   std::unique_lock lock(mutex);
   auto entry = ledger.extract(address);
   if (!entry) throwUnknown(kind);
   lock.unlock();
   try {
-    entry.mapped()->call(entry.mapped()->driver.*release, address);
+    entry.mapped()->releaseNow();
   } catch (...) {
     lock.lock();
     ledger.insert(std::move(entry));
@@ -35,32 +34,36 @@ Resources::~Resources() {
     context.attempt(context.driver.synchronizeStream, handle);
     context.attempt(context.driver.destroyStream, handle);
   }
-  for (const auto& [address, context] : allocations_) {
-    context->attempt(context->driver.free, address);
-  }
-  for (const auto& [address, context] : pins_) context->attempt(context->driver.unpin, address);
 }
 
 DeviceAddress Resources::allocate(const Context* context, size_t nbytes) {
   DeviceAddress address = 0;
   context->call(context->driver.allocate, &address, nbytes);
   std::lock_guard lock(memoryMutex_);
-  allocations_[address] = context;
+  allocations_[address] = std::make_shared<Owned<DeviceAddress>>(*context, address, &Driver::free);
   return address;
 }
 
 void Resources::free(DeviceAddress address) {
-  giveBack(memoryMutex_, allocations_, address, &Driver::free, "segment");
+  giveBack(memoryMutex_, allocations_, address, "segment");
 }
 
 void Resources::pin(const Context* context, void* address, size_t nbytes, unsigned flags) {
   context->call(context->driver.pin, address, nbytes, flags);
   std::lock_guard lock(memoryMutex_);
-  pins_[address] = context;
+  pins_[address] = std::make_shared<Owned<void*>>(*context, address, &Driver::unpin);
 }
 
-void Resources::unpin(void* address) {
-  giveBack(memoryMutex_, pins_, address, &Driver::unpin, "pinned memory");
+void Resources::unpin(void* address) { giveBack(memoryMutex_, pins_, address, "pinned memory"); }
+
+Keeper Resources::keep(DeviceAddress address) {
+  std::lock_guard lock(memoryMutex_);
+  return allocations_.at(address)->keep();
+}
+
+Keeper Resources::keepPinned(void* address) {
+  std::lock_guard lock(memoryMutex_);
+  return pins_.at(address)->keep();
 }
 
 void Resources::write(DeviceAddress dst, const void* src, size_t nbytes, Id stream) const {
@@ -127,7 +130,11 @@ void Resources::synchronizeStream(Id stream) const {
 
 void Resources::wait(Id stream, Id event) const {
   const auto& [context, handle] = findStream(stream);
-  context.call(context.driver.waitForEvent, handle, findEvent(event)->handle, 0u);
+  holdBack(&context, handle, event);
+}
+
+void Resources::holdBack(const Context* context, StreamHandle stream, Id event) const {
+  context->call(context->driver.waitForEvent, stream, findEvent(event)->handle, 0u);
 }
 
 Resources::Id Resources::createEvent(const Context* context, unsigned flags) {

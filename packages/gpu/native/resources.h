@@ -1,11 +1,15 @@
-// What one worker holds on the devices. Destroying it drains the streams and gives everything back.
+// What one worker holds on the devices. Destroying it drains the streams and lets go of the rest.
 // Streams, events and kernels are known by small integers, which V8 passes without boxing.
 #pragma once
 
 #include "event.h"
 #include "grid-launch.h"
+#include "owned.h"
 
 namespace gpu {
+
+template <class Address>
+using Ledger = std::map<Address, std::shared_ptr<Owned<Address>>>;
 
 class Resources {
  public:
@@ -20,6 +24,10 @@ class Resources {
   void free(DeviceAddress address);
   void pin(const Context* context, void* address, size_t nbytes, unsigned flags);
   void unpin(void* address);
+
+  // What these keep outlasts this worker.
+  Keeper keep(DeviceAddress address);
+  Keeper keepPinned(void* address);
 
   void write(DeviceAddress dst, const void* src, size_t nbytes, Id stream) const;
   void read(void* dst, DeviceAddress src, size_t nbytes, Id stream) const;
@@ -38,6 +46,9 @@ class Resources {
   Id createStream(const Context* context, unsigned flags);
   void synchronizeStream(Id stream) const;
   void wait(Id stream, Id event) const;
+  StreamHandle streamHandle(Id stream) const { return findStream(stream).handle; }
+  /** `wait`, for any library's stream. */
+  void holdBack(const Context* context, StreamHandle stream, Id event) const;
 
   Id createEvent(const Context* context, unsigned flags);
   void destroyEvent(Id event);
@@ -70,8 +81,8 @@ class Resources {
   std::vector<Id> unusedEventIds_;
 
   std::mutex memoryMutex_;
-  std::map<DeviceAddress, const Context*> allocations_;
-  std::map<void*, const Context*> pins_;
+  Ledger<DeviceAddress> allocations_;
+  Ledger<void*> pins_;
 };
 
 }  // namespace gpu

@@ -12,6 +12,8 @@ export type StreamId = number;
 export type EventId = number;
 export type KernelId = number;
 
+export type KeeperPair = [release: number, argument: number];
+
 type Texts = Readonly<Record<string, string>>;
 
 /** Calls that can take milliseconds or more, and so may also run on another thread. */
@@ -23,6 +25,7 @@ export interface SlowCalls {
   openContext(driver: DriverHandle, ordinal: number, replica: number): ContextHandle;
   loadModule(context: ContextHandle, image: Uint8Array): ModuleHandle;
   preloadKernels(context: ContextHandle, module: ModuleHandle): void;
+  synchronizeContext(context: ContextHandle): void;
   allocate(context: ContextHandle, nbytes: number): number;
   pin(context: ContextHandle, address: number, nbytes: number, flags: number): void;
   openCompiler(path: string, symbols: Texts): CompilerHandle;
@@ -75,6 +78,19 @@ export interface BlockingCalls extends SlowCalls {
   query(event: EventId): boolean;
   synchronizeEvent(event: EventId): void;
   elapsed(earlier: EventId, later: EventId): number;
+  /** Returns the driver's own handle for the context that was current. */
+  enterContext(context: ContextHandle): number;
+  restoreContext(driver: DriverHandle, previous: number): void;
+  streamHandle(stream: StreamId): number;
+  holdBack(context: ContextHandle, streamHandle: number, event: EventId): void;
+  keep(address: number): KeeperPair;
+  keepPinned(address: number): KeeperPair;
+  exportMemory(context: ContextHandle, address: number): Uint8Array;
+  openMemory(
+    context: ContextHandle,
+    handle: Uint8Array,
+    flags: number,
+  ): [address: number, nbytes: number, ...KeeperPair];
   /** For good: promises that are still pending never settle. */
   stopThreads(): void;
 }

@@ -4,6 +4,7 @@ import type { EventId, StreamId } from './addon.js';
 import { createCopyEngine } from './copy-engine.js';
 import { Driver } from './driver.js';
 import { isFatal } from './errors.js';
+import { createInterop } from './interop.js';
 import { type Steps, slow } from './session.js';
 import { Settings } from './settings.js';
 import { createKernels } from './user-kernels/index.js';
@@ -30,6 +31,7 @@ export function createGpuBackend(
     allocator: createAllocator(driver, vendor),
     copyEngine: createCopyEngine(driver),
     kernels: createKernels(driver),
+    interop: createInterop(driver, vendor),
     // There is no current device: each native call binds its own context and puts the old one back.
     guard: { deviceCount: () => driver().devices.length, streams: createStreams(driver, vendor) },
     async prepare(device) {

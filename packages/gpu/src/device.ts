@@ -30,6 +30,10 @@ export class Device {
     this.#position = position;
   }
 
+  get ordinal(): number {
+    return this.#position.ordinal;
+  }
+
   get context(): ContextHandle {
     return this.#context ?? this.#driver.session.runNow(this.open());
   }

@@ -10,6 +10,8 @@ export interface Vendor {
   readonly statuses: StatusTable;
   readonly constants: Constants;
   readonly compiler: CompilerTable;
+  /** DLPack's codes for its device memory, and for host memory that it has pinned. */
+  readonly dlpack: { readonly deviceType: number; readonly pinnedType: number };
   /** Names a GPU's instruction set, as the compiler takes it. */
   architecture(gpu: GpuQueries): string;
   /** For a vendor whose build compiles images: why they cannot run here, if they cannot. */
@@ -57,6 +59,7 @@ export interface Constants {
   readonly nonBlockingStream: number;
   readonly untimedEvent: number;
   readonly portablePin: number;
+  readonly ipcOpenFlags: number;
   readonly multiprocessorAttribute: number;
   /** The most shared memory that one block can be given. */
   readonly sharedBytesAttribute: number;

@@ -1,4 +1,5 @@
-// The other side of a DLPack exchange, which shows every field and can make any tensor, valid or not.
+// The other side of a DLPack exchange, which shows every field and can make any tensor, valid or
+// not.
 #include <napi.h>
 
 #include <atomic>

@@ -16,7 +16,8 @@ export async function torchEnvironment(python) {
     existsSync(join(libraries, `lib${name}.so`)),
   );
   const includes = [
-    join(torch, 'include'),
+    // Beside the libraries, both in a wheel and in a conda prefix.
+    join(libraries, '../include'),
     require('node-api-headers').include_dir,
     dirname(require.resolve('node-addon-api')),
   ];

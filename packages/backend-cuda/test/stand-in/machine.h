@@ -77,6 +77,10 @@ struct Event {
 struct Block {
   size_t nbytes;
   Context* context;
+  /** What other processes open, once it is exported. */
+  int file = -1;
+  /** It is another process's. */
+  bool opened = false;
 };
 
 using Blocks = std::map<Address, Block>;

@@ -78,8 +78,10 @@ EXPORT int cuMemFree_v2(Address address) {
   return enter(__func__, Needs::kContext, [&](Machine& m) {
     const auto block = m.allocations.find(address);
     if (block == m.allocations.end()) m.refuse(kInvalidValue, "no such allocation");
+    if (block->second.opened) m.refuse(kInvalidValue, "the memory is another process's");
     checkDeviceRange(m, address, 1, &m.currentContext());
     m.expectUnused(*block);
+    if (block->second.file >= 0) close(block->second.file);
     munmap(toPointer(address - address % pageBytes - pageBytes),
            roundUp(block->second.nbytes, pageBytes) + 2 * pageBytes);
     m.allocations.erase(block);

@@ -41,6 +41,14 @@ EXPORT int cuStreamSynchronize(void* handle) {
                [&](Machine& m) { m.advance(endOf(m.findStream(handle)), false); });
 }
 
+EXPORT int cuCtxSynchronize() {
+  return enter(__func__, Needs::kContext, [&](Machine& m) {
+    for (const auto& [handle, stream] : m.streams) {
+      if (stream->context == &m.currentContext()) m.advance(endOf(stream), false);
+    }
+  });
+}
+
 EXPORT int cuStreamWaitEvent(void* stream, void* event, unsigned) {
   return enter(__func__, Needs::kContext,
                [&](Machine& m) { m.enqueue(stream, {{}, {}, m.findEvent(event).mark}); });

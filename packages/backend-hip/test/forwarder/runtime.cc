@@ -18,6 +18,10 @@ struct Properties {
   char after[56];
 };
 
+struct IpcHandle {
+  char bytes[64];
+};
+
 struct Device {
   int gpu;
   void* context;
@@ -130,6 +134,8 @@ EXPORT int hipDrvGetErrorString(int status, const char** text) {
   return cuda("cuGetErrorString", status, text);
 }
 
+EXPORT int hipDeviceSynchronize() { return onCurrent("cuCtxSynchronize"); }
+
 // The rest take the same parameters and flags in both.
 #define UNWRAP(...) __VA_ARGS__
 #define FORWARD(hipName, cudaName, parameters, arguments) \
@@ -142,6 +148,13 @@ FORWARD(hipMemGetInfo, cuMemGetInfo_v2, (size_t* free, size_t* total), (free, to
 FORWARD(hipHostRegister, cuMemHostRegister_v2,
         (void* memory, size_t n, unsigned flags), (memory, n, flags))
 FORWARD(hipHostUnregister, cuMemHostUnregister, (void* memory), (memory))
+FORWARD(hipMemGetAddressRange, cuMemGetAddressRange_v2,
+        (void** base, size_t* n, void* address), (base, n, address))
+
+FORWARD(hipIpcGetMemHandle, cuIpcGetMemHandle, (IpcHandle* handle, void* address), (handle, address))
+FORWARD(hipIpcOpenMemHandle, cuIpcOpenMemHandle_v2,
+        (void** address, IpcHandle handle, unsigned flags), (address, handle, flags))
+FORWARD(hipIpcCloseMemHandle, cuIpcCloseMemHandle, (void* address), (address))
 
 FORWARD(hipMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2,
         (void* dst, void* src, size_t n, void* stream), (dst, src, n, stream))
