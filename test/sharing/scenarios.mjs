@@ -9,6 +9,7 @@ import { isMainThread, parentPort, Worker, workerData } from 'node:worker_thread
 import {
   empty,
   emptyCache,
+  fromDLPack,
   fromIpc,
   fromSegment,
   full,
@@ -154,6 +155,7 @@ const scenarios = {
   },
 
   giveCapsule() {
+    globalThis.leftBehind = [toDLPack(zeros([1], onDevice)), fromDLPack(toDLPack(zeros([1])))];
     parentPort.postMessage(loadProbe().take(toDLPack(full([LENGTH], 7, onDevice))).data);
   },
   async deleteAfterExporterEnded() {

@@ -30,7 +30,9 @@ export function takeBack(blocking = false): void {
   for (const { count, hadCapsule } of counted.size > 0 ? host().sharing.takeEnded() : []) {
     const memory = counted.get(count) as Memory;
     counted.delete(count);
-    after(hadCapsule ? endOfAllWork(memory.device.driver) : undefined, () => {
+    // A consumer can queue transfers from pinned memory too.
+    const driver = memory.device.driver ?? memory.pool?.source.pinnedFor?.();
+    after(hadCapsule ? endOfAllWork(driver) : undefined, () => {
       memory.outsiders--;
       forgetAddresses(memory);
       memory.release();

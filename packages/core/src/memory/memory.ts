@@ -7,6 +7,7 @@ import type { Steps } from '../order/task.js';
 import type { Timeline } from '../order/timeline.js';
 import { host } from '../runtime/container.js';
 import { CPU, type Device, META } from '../runtime/device.js';
+import { tracer } from '../trace/tracer.js';
 import type { Block } from './block-cache.js';
 import type { Damage } from './damage.js';
 import type { Pool, Wishes } from './pool.js';
@@ -55,6 +56,7 @@ export class Memory implements Resource {
     const { account } = pool;
     account.allocated += block.size;
     if (account.allocated > account.peak) account.peak = account.allocated;
+    tracer?.memory('allocate', account, block.size);
   }
 
   static allocate(operation: string, device: Device, nbytes: number, from?: Pool): Memory {
@@ -188,6 +190,7 @@ export class Memory implements Resource {
     const { pool, block } = this;
     if (!pool || !block) return;
     pool.account.allocated -= block.size;
+    tracer?.memory('free', pool.account, block.size);
     if (--block.users === 0) pool.free(block);
   }
 }

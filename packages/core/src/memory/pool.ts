@@ -1,5 +1,6 @@
 import { FerryError, isOutOfMemory, showBytes } from '../errors.js';
 import { headStart, type Steps, Task } from '../order/task.js';
+import { tracer } from '../trace/tracer.js';
 import { type Block, BlockCache, GRANULE } from './block-cache.js';
 import { takeBack } from './holds.js';
 import { COLLECTION_FLOOR, reclaim } from './reclaim.js';
@@ -98,6 +99,7 @@ export class Pool {
     }
     block.cache.take(block, block.size);
     this.account.reserved -= block.size;
+    tracer?.memory('release', this.account, block.size);
   }
 
   #cacheFor(size: number): BlockCache {
@@ -177,7 +179,7 @@ export class Pool {
     if (this.account.reserved + segmentSize > this.account.limit) return undefined;
     this.account.reserved += segmentSize;
     try {
-      const block = this.#cacheFor(size).addSegment(this.source.allocate(segmentSize), segmentSize);
+      const block = this.#addSegment(size, this.source.allocate(segmentSize), segmentSize);
       block.cache.take(block, size);
       return block;
     } catch (error) {
@@ -195,7 +197,7 @@ export class Pool {
     try {
       const allocating = this.source.allocateAsync?.(segmentSize);
       this.#growing = allocating?.catch(() => {});
-      const block = this.#cacheFor(size).addSegment(await allocating, segmentSize);
+      const block = this.#addSegment(size, await allocating, segmentSize);
       this.#trimmer?.watch(block);
       return true;
     } catch (error) {
@@ -204,6 +206,12 @@ export class Pool {
     } finally {
       this.#growing = undefined;
     }
+  }
+
+  #addSegment(size: number, segment: unknown, segmentSize: number): Block {
+    const block = this.#cacheFor(size).addSegment(segment, segmentSize);
+    tracer?.memory('reserve', this.account, segmentSize);
+    return block;
   }
 
   #room(): number {

@@ -19,7 +19,10 @@ export interface FromSegmentOptions<D extends DType = DType> extends Placement {
 
 const OPTIONS = ['nbytes', 'shape', 'dtype', 'strides', 'offset', 'release'];
 
-/** A tensor over memory that another library owns: an address as a bigint, or a backend's segment. */
+/**
+ * A tensor over memory that another library owns. `segment` is its address as a bigint, or on a
+ * device that has no addresses, a segment as its backend makes them.
+ */
 export function fromSegment<D extends DType>(
   like: DeviceLike,
   segment: unknown,
@@ -57,13 +60,11 @@ export function streamPointer(like: Stream | DeviceLike): bigint {
 }
 
 function locate(operation: string, device: Device, segment: unknown) {
-  const interop = device.driver?.backend.interop;
-  if (device === CPU || (interop && typeof segment === 'bigint')) {
+  if (device === CPU || device.driver?.backend.interop) {
     return { address: checkPointer(operation, 'segment', segment) };
   }
-  const address = segment === undefined || segment === null ? NaN : interop?.addressOf(segment);
-  const valid = interop ? Number.isSafeInteger(address) : typeof segment !== 'bigint';
-  if (valid && !Number.isNaN(address)) return { address, segment };
-  const wanted = interop ? 'an address as a bigint' : 'a segment of its backend';
-  throw invalid(operation, `${device} takes ${wanted}, not ${show(segment)}`);
+  if (segment !== undefined && segment !== null && typeof segment !== 'bigint') {
+    return { address: undefined, segment };
+  }
+  throw invalid(operation, `${device} takes a segment of its backend, not ${show(segment)}`);
 }
