@@ -11,7 +11,7 @@ const deferred = new Map<() => void, Pending>();
 /** The end of the device work submitted so far on the memory, unless that is known to be done. */
 export function endOfWork({ device: { driver }, timeline }: Memory): Pending | undefined {
   if (!driver || !timeline) return undefined;
-  const lane = waitingLanes.get(driver) ?? new Lane(driver);
+  const lane = waitingLanes.get(driver) ?? new Lane(driver, 'handovers');
   waitingLanes.set(driver, lane);
   timeline.precede(lane, true);
   return lane.end();

@@ -9,7 +9,6 @@ import { withCount } from '../memory/holds.js';
 import { endOfWork } from '../memory/idle.js';
 import { asyncCall, blockingCall } from '../order/call.js';
 import { Marker } from '../order/lane.js';
-import type { Steps } from '../order/task.js';
 import { host } from '../runtime/container.js';
 import { CPU, type Device } from '../runtime/device.js';
 import { platforms } from '../runtime/registry.js';
@@ -87,14 +86,18 @@ function exporting(operation: string, tensor: Tensor, options: ToDLPackOptions):
   const { memory } = region;
   const gpu =
     memory.device === CPU ? undefined : support(operation, memory.device, ({ dlpack }) => dlpack);
-  const waits = stream !== NO_WAIT;
-  const consumer = waits && stream !== undefined && checkPointer(operation, 'stream', stream);
-  function* steps(): Steps<Capsule> {
-    const work = waits ? endOfWork(memory) : undefined;
-    if (gpu && consumer !== false && work instanceof Marker) {
-      const { driver, part } = gpu;
-      driver.call(operation, () => part.holdBack(driver.index, consumer, work.event));
-    } else yield work;
+  const consumer =
+    stream === undefined || stream === NO_WAIT
+      ? undefined
+      : checkPointer(operation, 'stream', stream);
+  const wait = () => {
+    const work = stream === NO_WAIT ? undefined : endOfWork(memory);
+    if (!gpu || consumer === undefined || !(work instanceof Marker)) return work;
+    const { driver, part } = gpu;
+    driver.call(operation, () => part.holdBack(driver.index, consumer, work.event));
+    return undefined;
+  };
+  const give = () => {
     const described: DLPackTensor = {
       ...elementsOf(region),
       deviceType: gpu?.part.deviceType ?? DL_CPU,
@@ -102,8 +105,8 @@ function exporting(operation: string, tensor: Tensor, options: ToDLPackOptions):
       readOnly: Boolean(readOnly) || memory.readOnly,
     };
     return withCount(memory, (hold) => host().sharing.toCapsule(hold, described));
-  }
-  return { region, steps: steps() };
+  };
+  return { region, wait, give };
 }
 
 function elementsOf({ memory, layout, dtype }: Region) {

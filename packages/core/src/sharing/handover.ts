@@ -1,5 +1,6 @@
 // What tickets, DLPack and IPC have in common, on the way out and on the way in.
 
+import type { Pending } from '../contract/host.js';
 import type { Interop } from '../contract/interop.js';
 import { checkHasData, checkIntact, checkStillFits, type Region } from '../copy/region.js';
 import { type DType, dtypeWidth } from '../dtype.js';
@@ -8,6 +9,7 @@ import { Layout } from '../layout/layout.js';
 import { type ForeignBytes, ForeignMemory } from '../memory/foreign.js';
 import { endOfWork } from '../memory/idle.js';
 import { type Call, claimOf, runAsync, runBlocking } from '../order/call.js';
+import type { Claim } from '../order/operation.js';
 import type { Steps } from '../order/task.js';
 import { currentContext, laneOf } from '../runtime/context.js';
 import type { Device } from '../runtime/device.js';
@@ -15,8 +17,13 @@ import type { Driver } from '../runtime/driver.js';
 import { Storage } from '../tensor/storage.js';
 import { checkTensor, Tensor } from '../tensor/tensor.js';
 
-/** The steps that give a region to someone else, once every earlier call on it has been submitted. */
-export type Handover<T> = { readonly region: Region; readonly steps: Steps<T> };
+/** How a region goes to someone else, once every earlier call on it has been submitted. */
+export interface Handover<T> {
+  readonly region: Region;
+  /** What to wait for on the host first. By default, the end of the memory's device work. */
+  wait?(): Pending | undefined;
+  give(): T;
+}
 
 export function outgoing(operation: string, tensor: Tensor): Region {
   const region = checkTensor(operation, tensor).region(operation);
@@ -24,39 +31,31 @@ export function outgoing(operation: string, tensor: Tensor): Region {
   return region;
 }
 
-/** A handover that waits on the host for the region's device work, and then calls `give`. */
-export function whenIdle<T>(region: Region, give: () => T): Handover<T> {
-  function* steps(): Steps<T> {
-    yield endOfWork(region.memory);
-    return give();
-  }
-  return { region, steps: steps() };
-}
-
 export function handOver<T>(call: Call, handover: Handover<T>): T {
-  const { claim, steps, results } = inTurn(call, handover);
-  runBlocking(call, claim, steps);
+  const results: T[] = [];
+  runBlocking(call, claimFor(call, handover), handoverSteps(call, handover, results));
   return results[0];
 }
 
 export async function handOverAsync<T>(call: Call, handover: Handover<T>): Promise<T> {
-  const { claim, steps, results } = inTurn(call, handover);
-  await runAsync(call, claim, steps);
+  const results: T[] = [];
+  await runAsync(call, claimFor(call, handover), handoverSteps(call, handover, results));
   return results[0];
 }
 
-/** It queues as a write, since the other side may write. */
-function inTurn<T>(call: Call, { region, steps }: Handover<T>) {
+/** It queues as a write of the whole storage, since the other side may write any of it. */
+const claimFor = ({ context }: Call, { region }: Handover<unknown>): Claim =>
+  claimOf(context, [region.memory], []);
+
+function* handoverSteps<T>(call: Call, handover: Handover<T>, results: T[]): Steps {
+  const { region } = handover;
   const { memory } = region;
-  const results: T[] = [];
-  function* checked(): Steps {
-    memory.check(call.operation);
-    checkStillFits(call, region, dtypeWidth(region.dtype));
-    // The other side can reach the whole storage, and would not know of a failed write.
-    checkIntact({ memory, layout: Layout.rowMajor([memory.nbytes]), dtype: 'uint8' });
-    results.push(yield* steps);
-  }
-  return { claim: claimOf(call.context, [memory], []), steps: checked(), results };
+  checkStillFits(call, region, dtypeWidth(region.dtype));
+  // The other side would not know of a failed write.
+  checkIntact({ memory, layout: Layout.rowMajor([memory.nbytes]), dtype: 'uint8' });
+  yield handover.wait ? handover.wait() : endOfWork(memory);
+  memory.check(call.operation);
+  results.push(handover.give());
 }
 
 /** A part of a device's interop support, with its driver. `way` is what to do without it. */

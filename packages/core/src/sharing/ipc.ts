@@ -16,15 +16,7 @@ import { initialized } from '../tensor/allocate.js';
 import { borrowedLayout } from '../tensor/borrow.js';
 import { Storage } from '../tensor/storage.js';
 import { Tensor } from '../tensor/tensor.js';
-import {
-  type Handover,
-  handOver,
-  handOverAsync,
-  incoming,
-  outgoing,
-  support,
-  whenIdle,
-} from './handover.js';
+import { type Handover, handOver, handOverAsync, incoming, outgoing, support } from './handover.js';
 
 /** All that another process needs to open a tensor. It survives `JSON.stringify`. */
 export interface IpcHandle<D extends DType = DType> {
@@ -107,7 +99,7 @@ function exporting<D extends DType>(operation: string, tensor: Tensor<D>): Hando
     const way = 'copy it into empty(shape, { device, ipc: true })';
     throw invalid(operation, `the tensor's segment may hold other tensors' bytes; ${way}`);
   }
-  return whenIdle(region, () => {
+  const give = () => {
     const { segment } = memory.place(0);
     const handle = driver.call(operation, () => part.handleOf(driver.index, segment));
     // No collection can tell whether another process is using it.
@@ -121,7 +113,8 @@ function exporting<D extends DType>(operation: string, tensor: Tensor<D>): Hando
       strides: [...layout.strides],
       offset: layout.offset,
     };
-  });
+  };
+  return { region, give };
 }
 
 const ipcSupport = (operation: string, device: Device) =>

@@ -11,15 +11,7 @@ import { host } from '../runtime/container.js';
 import { CPU, type Device } from '../runtime/device.js';
 import { isDeviceName, resolveDevice } from '../runtime/devices.js';
 import type { Tensor } from '../tensor/tensor.js';
-import {
-  type Handover,
-  handOver,
-  handOverAsync,
-  incoming,
-  outgoing,
-  support,
-  whenIdle,
-} from './handover.js';
+import { type Handover, handOver, handOverAsync, incoming, outgoing, support } from './handover.js';
 
 /** A claim on a tensor's memory that survives `postMessage`. Only the key counts. */
 export interface Ticket<D extends DType = DType> {
@@ -92,7 +84,7 @@ function issuing<D extends DType>(operation: string, tensor: Tensor<D>): Handove
     );
   }
   if (device !== CPU) support(operation, device, (interop) => interop);
-  return whenIdle(region, () => {
+  const give = () => {
     const { shape, strides, offset } = layout;
     const summary = { device: String(device), dtype: tensor.dtype, shape: [...shape] };
     const note: Note = {
@@ -106,7 +98,8 @@ function issuing<D extends DType>(operation: string, tensor: Tensor<D>): Handove
     };
     const key = withCount(memory, (hold) => host().sharing.issueKey(hold, JSON.stringify(note)));
     return { ...summary, key };
-  });
+  };
+  return { region, give };
 }
 
 const ordinalOf = ({ driver }: Device): number | undefined =>
