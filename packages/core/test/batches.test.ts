@@ -240,3 +240,26 @@ describe('cat and stack', () => {
     refuses(() => cat([row, row.to(at())]), 'INVALID_ARGUMENT', /name the result's device/);
   });
 });
+
+describe.each(['cpu', at(), bare.at()])('a batch with a scale and a bias, to %s', (device) => {
+  const frames = range(20).map((index) => tensor(Uint8Array.of(index, 100)));
+  const twenty = range(20).map((index) => index + 1);
+
+  test.each([
+    ['one number', { scale: 0.5, bias: 1 }],
+    ['values along another dimension', { scale: [2, 3], bias: [0.25, -1] }],
+    ['values along the joined one', { scale: twenty, bias: tensor([7]) }],
+    ['a tensor along the joined one', { bias: tensor(twenty, { device: at(1) }), dim: 0 }],
+  ])('equals joining and then scaling, with %s', async (_, options) => {
+    const expected = stack(frames).to(options).toArray();
+    expect(stack(frames, 0, { device, ...options }).toArray()).toEqual(expected);
+    const halves = [stack(frames.slice(0, 18)), stack(frames.slice(18), 0, device)];
+    expect((await catAsync(halves, 0, { device, ...options })).toArray()).toEqual(expected);
+  });
+
+  test('scales every tensor of moveAll, also one that keeps its dtype', () => {
+    const whole = tensor([1, 2, 3], { device });
+    const moved = moveAll([whole.slice(0, 0, 2), whole.slice(0, 1)], { scale: [10, 100] });
+    expect(moved.flatMap((each) => each.toArray())).toEqual([10, 200, 20, 300]);
+  });
+});

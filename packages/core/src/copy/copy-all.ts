@@ -25,6 +25,8 @@ export function* copyInOrder(call: Call, copies: readonly PlannedCopy[]): Steps 
 
 /** No copy may write what another reads or writes. */
 export function* copyTogether(call: Call, copies: readonly PlannedCopy[]): Steps {
+  if (copies.length === 1)
+    return yield* copySteps(call, copies[0].dst, copies[0].src, copies[0].plan);
   const devices = new Set<Device>();
   for (const { dst, src } of copies) devices.add(dst.memory.device).add(src.memory.device);
   for (const { driver } of devices) yield driver?.prepare();
@@ -53,9 +55,9 @@ interface Access {
 
 /** Judged by spans alone. On the host, two borrowers of one buffer share addresses. */
 function areIndependent(copies: readonly PlannedCopy[]): boolean {
-  const accesses = new Map<object, Access[]>();
+  const accesses = new Map<unknown, Access[]>();
   const note = ({ memory, layout }: Region, width: number, writing: boolean) => {
-    const space = memory.device === CPU ? CPU : memory;
+    const space = memory.device === CPU ? CPU : memory.identity;
     const list = accesses.get(space) ?? [];
     if (list.length === 0) accesses.set(space, list);
     const { address } = memory;

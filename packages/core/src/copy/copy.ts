@@ -8,7 +8,7 @@ import {
   runAsync,
   runBlocking,
 } from '../order/call.js';
-import { nothingIsQueued } from '../order/operation.js';
+import { type Claim, nothingIsQueued } from '../order/operation.js';
 import type { Steps } from '../order/task.js';
 
 import { Cut, likeSource } from './packing.js';
@@ -27,6 +27,8 @@ import {
   staysInPlace,
 } from './region.js';
 import { isDirect, type Leg } from './route.js';
+import { transferSmall } from './small-transfer.js';
+import { spanOf } from './span.js';
 import { transfer } from './transfer.js';
 
 /** Small enough to stay in a cache between being written and being read. */
@@ -40,30 +42,28 @@ export function copy(operation: string, dst: Region, src: Region): void {
 export function copyPlanned(operation: string, dst: Region, src: Region, plan: Plan): void {
   const call = blockingCall(operation);
   // Most small copies need none of the machinery, which would cost more than they do.
-  if (nothingIsQueued() && !dst.memory.damage && !src.memory.damage) {
+  if (
+    nothingIsQueued() &&
+    !dst.memory.damage &&
+    !src.memory.damage &&
+    !mayOverlap(dst, src, plan)
+  ) {
     const leg = legOf(call, dst, src, plan);
-    if (!mayOverlap(dst, src, plan) && isDirect(leg)) {
-      copyDirectly(leg)?.wait();
-      return;
-    }
+    if (isDirect(leg)) return void copyDirectly(leg)?.wait();
+    if (transferSmall(leg)) return;
   }
-  runBlocking(
-    call,
-    claimOf(call.context, [dst.memory], [src.memory]),
-    copySteps(call, dst, src, plan),
-  );
+  runBlocking(call, claimFor(call, dst, src), copySteps(call, dst, src, plan));
 }
 
 export async function copyAsync(call: Call, dst: Region, src: Region): Promise<void> {
   const plan = planCopy(call.operation, dst, src);
   if (!plan) return;
-  await runAsync(
-    call,
-    claimOf(call.context, [dst.memory], [src.memory]),
-    copySteps(call, dst, src, plan),
-  );
+  await runAsync(call, claimFor(call, dst, src), copySteps(call, dst, src, plan));
   await completion(call, dst.memory.device);
 }
+
+const claimFor = ({ context }: Call, dst: Region, src: Region): Claim =>
+  claimOf(context, [spanOf(dst)], [spanOf(src)]);
 
 /** For an operation whose turn has come on both regions. */
 export function* copySteps(call: Call, dst: Region, src: Region, plan: Plan): Steps {

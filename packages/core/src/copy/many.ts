@@ -14,6 +14,7 @@ export function isRows(plan: Plan): boolean {
   if (plan.flat) return true;
   const { shape, dstStrides, srcStrides, dstWidth } = plan;
   return (
+    !plan.isScaled &&
     plan.dstDType === plan.srcDType &&
     (shape.length === 1 || (shape.length === 2 && dstStrides[1] === 1 && srcStrides[1] === 1)) &&
     srcStrides[0] >= 0 &&

@@ -165,11 +165,11 @@ function oneCall(step: 'send' | 'receive', call: () => Wait, { onWrite, onDone }
 export const isStream = (end: End): boolean => 'medium' in end && end.medium.promiseOnly === true;
 
 /** Returns the point when the source has filled the wire. */
-const sent = (src: End, wire: HostSpan, offset: number, pack?: Plan): Wait =>
+export const sent = (src: End, wire: HostSpan, offset: number, pack?: Plan): Wait =>
   src.send(wire, offset, pack) ?? (src instanceof DeviceEnd ? src.lane.end() : undefined);
 
 /** Returns the point when the destination is done with the wire. */
-function received(dst: End, receive: () => Wait): Wait {
+export function received(dst: End, receive: () => Wait): Wait {
   if (!(dst instanceof DeviceEnd)) return receive();
   try {
     receive();

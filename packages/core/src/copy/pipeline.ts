@@ -94,10 +94,6 @@ class Flight implements Tenant {
 export function* runPipeline(chunks: Iterable<Chunk>, depth: Depth, checkAbort: () => void): Steps {
   const flights: Flight[] = [];
   let handedOver = 0;
-  function* advance(sending: number, inAll: number): Steps {
-    while (flights.length - handedOver > sending) yield flights[handedOver++].handOver();
-    for (; flights.length > inAll; flights.shift(), handedOver--) yield* flights[0].land();
-  }
   try {
     let index = 0;
     for (const chunk of chunks) {
@@ -105,10 +101,12 @@ export function* runPipeline(chunks: Iterable<Chunk>, depth: Depth, checkAbort: 
       const flight = new Flight(chunk, flights.at(-1));
       flights.push(flight);
       yield flight.launched;
-      yield* advance(depth.sending, depth.inAll);
+      while (flights.length - handedOver > depth.sending) yield flights[handedOver++].handOver();
+      for (; flights.length > depth.inAll; flights.shift(), handedOver--) yield* flights[0].land();
       yield breathe(index++, chunk.copies);
     }
-    yield* advance(0, 0);
+    while (handedOver < flights.length) yield flights[handedOver++].handOver();
+    for (; flights.length > 0; flights.shift()) yield* flights[0].land();
   } finally {
     for (const flight of flights) flight.cancel();
     for (const flight of flights) yield* flight.vacate();

@@ -30,8 +30,7 @@ export class Plan implements CopyPlan {
   /** Only a copy with several scales or biases has one. */
   declare readonly factorDim?: number | undefined;
   #hostCopy: HostCopy | undefined;
-  #kernelDriver: Driver | undefined;
-  #kernel: StridedCopy | undefined;
+  #kernels: Map<Driver, StridedCopy | undefined> | undefined;
 
   /** The dimension whose stride in the destination is `apart` merges with no other. */
   constructor(sizes: readonly number[], dst: Side, src: Side, apart = 0) {
@@ -86,12 +85,13 @@ export class Plan implements CopyPlan {
 
   /** The device's own way to do this copy, unless it has none or declines. */
   kernelOn(driver: Driver): StridedCopy | undefined {
-    if (this.#kernelDriver !== driver) {
-      const engine = driver.backend.copyEngine;
-      this.#kernel = driver.call('copy', () => engine.planStrided?.(driver.index, this));
-      this.#kernelDriver = driver;
-    }
-    return this.#kernel;
+    this.#kernels ??= new Map();
+    const known = this.#kernels.get(driver);
+    if (known || this.#kernels.has(driver)) return known;
+    const engine = driver.backend.copyEngine;
+    const kernel = driver.call('copy', () => engine.planStrided?.(driver.index, this));
+    this.#kernels.set(driver, kernel);
+    return kernel;
   }
 
   /** Memory that the kernel reads besides the source. */

@@ -10,6 +10,7 @@ import { type Context, laneOf } from '../runtime/context.js';
 import { CPU, META } from '../runtime/device.js';
 import { DeviceEnd, HostEnd } from './ends.js';
 import { Plan } from './plan.js';
+import { findPlan, keepPlan } from './plan-cache.js';
 import { trackOf } from './span.js';
 
 /** A tensor as it was when an operation was called, with its bounds checked. */
@@ -21,13 +22,8 @@ export interface Region {
 
 /** Checks a copy and plans it. Undefined means that there is nothing to move. */
 export function planCopy(operation: string, dst: Region, src: Region): Plan | undefined {
-  const { layout } = dst;
-  let plan = layout.lastSourceId === src.layout.id ? layout.lastPlan : undefined;
-  if (plan?.dstDType !== dst.dtype || plan.srcDType !== src.dtype) {
-    plan = planLayouts(operation, dst, src);
-    layout.lastSourceId = src.layout.id;
-    layout.lastPlan = plan;
-  }
+  dst.memory.checkWritable(operation);
+  const plan = planLayouts(operation, dst, src);
   if (dst.memory.device === META) return undefined;
   checkHasData(operation, src.memory);
   return plan;
@@ -38,8 +34,9 @@ export function planLayouts(
   dst: Omit<Region, 'memory'>,
   src: Omit<Region, 'memory'>,
 ): Plan | undefined {
+  const known = findPlan(dst, src);
+  if (known) return known;
   const { layout } = dst;
-
   const strides = broadcastStrides(operation, src.layout, layout.shape);
   checkCast(operation, src.dtype, dst.dtype);
   if (layout.numel === 0) return undefined;
@@ -54,6 +51,7 @@ export function planLayouts(
       `the destination (${layout}) may name some elements more than once; write to a view that does not`,
     );
   }
+  keepPlan(dst, src, plan);
   return plan;
 }
 
@@ -79,6 +77,7 @@ function endIn(region: Region, offset: number, context: Context): HostEnd | Devi
 }
 
 export function dstEnd(call: Call, dst: Region, plan: Plan): HostEnd | DeviceEnd {
+  dst.memory.checkWritable(call.operation);
   checkStillFits(call, dst, plan.dstWidth);
   return endIn(dst, dst.layout.offset * plan.dstWidth + plan.dstShift, call.context);
 }
@@ -100,7 +99,7 @@ export function checkStillFits(
 /** Judged by the spans alone. On the host, two borrowers of one buffer share addresses. */
 export function mayOverlap(dst: Region, src: Region, { dstWidth, srcWidth }: Plan): boolean {
   const [to, from] = [dst.memory, src.memory];
-  if (to !== from && (to.device !== CPU || from.device !== CPU)) return false;
+  if (to.identity !== from.identity && (to.device !== CPU || from.device !== CPU)) return false;
   return (
     to.address + dst.layout.start * dstWidth < from.address + src.layout.end * srcWidth &&
     from.address + src.layout.start * srcWidth < to.address + dst.layout.end * dstWidth

@@ -67,6 +67,16 @@ export class Ring {
     return ring;
   }
 
+  /** Blocks for a slot that holds `nbytes`, if the key's small ring is open and that is small. */
+  static leaseSmall(key: object, nbytes: number, tenant: Tenant): number | undefined {
+    if (nbytes > SMALL.slotBytes) return undefined;
+    for (const ring of rings) {
+      if (ring.#key !== key || ring.#size !== SMALL || ring.#slots.length === 0) continue;
+      return new Task(ring.lease(tenant)).wait();
+    }
+    return undefined;
+  }
+
   /** Undefined if a new one would serve better. */
   static #leastUsed(pool: Pool, key: object, size: Size): Ring | undefined {
     let best: Ring | undefined;

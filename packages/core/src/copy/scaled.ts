@@ -1,6 +1,6 @@
 // A copy with a scale and a bias: bring them to where the arithmetic runs, then take the usual path.
 import { Layout } from '../layout/layout.js';
-import { broadcastStrides } from '../layout/views.js';
+import { broadcastStrides, narrow } from '../layout/views.js';
 import { BorrowedMemory, Memory } from '../memory/memory.js';
 import {
   blockingCall,
@@ -19,6 +19,7 @@ import type { Plan } from './plan.js';
 import { checkHasData, mayOverlap, planCopy, type Region } from './region.js';
 import { isDirect } from './route.js';
 import { type Factors, MOST_INLINE_PAIRS, PlanWithFactors } from './scaled-plan.js';
+import { spanOf } from './span.js';
 
 /** The scale and the bias of one call. */
 export interface Scaling {
@@ -53,16 +54,28 @@ export async function copyScaledAsync(
   await completion(call, dst.memory.device);
 }
 
+/** For `length` indices of the destination's dimension `dim`, whose stride is positive. */
+export function narrowScaling(
+  scaling: Scaling,
+  dim: number,
+  start: number,
+  length: number,
+): Scaling {
+  if (scaling.dim !== dim) return scaling;
+  const tensors = scaling.tensors.map(({ values, placeInPair }) => {
+    const { layout } = values;
+    const part = layout.numel === 1 ? layout : narrow(layout, 0, start, length);
+    return { values: { ...values, layout: part }, placeInPair };
+  });
+  return { dim, pairs: scaling.pairs.slice(2 * start, 2 * (start + length)), tensors };
+}
+
 /** What a copy reads besides its source. */
 export const sourcesOf = (scaling: Scaling | undefined): Region[] =>
   scaling?.tensors.map(({ values }) => values) ?? [];
 
 const claimFor = ({ context }: Call, dst: Region, src: Region, scaling: Scaling): Claim =>
-  claimOf(
-    context,
-    [dst.memory],
-    [src, ...sourcesOf(scaling)].map(({ memory }) => memory),
-  );
+  claimOf(context, [spanOf(dst)], [src, ...sourcesOf(scaling)].map(spanOf));
 
 export class ScaledCopy {
   readonly plan: Plan;

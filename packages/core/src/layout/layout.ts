@@ -1,14 +1,11 @@
 import { checkCount, checkInteger } from '../checks.js';
-import type { Plan } from '../copy/plan.js';
+
 import { FerryError, invalid, show, showList } from '../errors.js';
 
 export const MAX_DIMS = 32;
 
-let layoutCount = 0;
-
 /** Where a tensor's elements lie in its storage, counted in elements. It never changes. */
 export class Layout {
-  readonly id = ++layoutCount;
   readonly shape: readonly number[];
   readonly strides: readonly number[];
   readonly offset: number;
@@ -17,9 +14,8 @@ export class Layout {
   readonly start: number;
   readonly end: number;
   readonly rowMajor: boolean;
-  /** The latest copy into this layout, since most copies repeat. An id keeps no layout alive. */
-  lastPlan: Plan | undefined = undefined;
-  lastSourceId = 0;
+  /** Of the shape and strides, to find a plan by. */
+  readonly hash: number;
   #publicShape: readonly number[] | undefined;
   #publicStrides: readonly number[] | undefined;
 
@@ -28,6 +24,7 @@ export class Layout {
     let start = offset;
     let end = offset + 1;
     let rowMajor = true;
+    let hash = 0;
     for (let dim = shape.length - 1; dim >= 0; dim--) {
       const size = shape[dim];
       const stride = strides[dim];
@@ -35,11 +32,13 @@ export class Layout {
       if (stride < 0) start += (size - 1) * stride;
       else end += (size - 1) * stride;
       numel *= size;
+      hash = (Math.imul(hash, 8191) + Math.imul(size, 127) + stride) & 0xfffffff;
     }
     this.shape = shape;
     this.strides = strides;
     this.offset = offset;
     this.numel = numel;
+    this.hash = hash;
     this.start = numel === 0 ? 0 : start;
     this.end = numel === 0 ? 0 : end;
     this.rowMajor = rowMajor || numel === 0;
@@ -89,8 +88,11 @@ export function packedStrides(shape: readonly number[], order: readonly number[]
 export const innermostFirst = (strides: readonly number[]): number[] =>
   strides.map((_, dim) => dim).sort((a, b) => Math.abs(strides[a]) - Math.abs(strides[b]) || b - a);
 
-export const sameNumbers = (a: readonly number[], b: readonly number[]): boolean =>
-  a === b || (a.length === b.length && a.every((value, index) => value === b[index]));
+export function sameNumbers(a: readonly number[], b: readonly number[]): boolean {
+  if (a.length !== b.length) return false;
+  for (let index = 0; index < a.length; index++) if (a[index] !== b[index]) return false;
+  return true;
+}
 
 /** Returns a private copy, so that the caller cannot change what was checked. */
 export function checkIntegers(operation: string, name: string, list: readonly number[]): number[] {

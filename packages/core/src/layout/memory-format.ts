@@ -39,10 +39,14 @@ export function hasFormat(operation: string, layout: Layout, format: MemoryForma
 
 /** The layout of a copy of `source`. */
 export function layoutLike(operation: string, source: Layout, format: MemoryFormat): Layout {
+  if (format === 'contiguous' && source.offset === 0 && hasRowMajorStrides(source)) return source;
   if (format !== 'preserve') return layoutFor(operation, source.shape, format);
   if (!isDense(source)) return Layout.rowMajor(source.shape);
   return source.offset === 0 ? source : new Layout(source.shape, source.strides, 0);
 }
+
+const hasRowMajorStrides = ({ rowMajor, shape, numel }: Layout): boolean =>
+  rowMajor && numel > 0 && !shape.includes(1);
 
 /** Whether some permutation of the dimensions is row-major. */
 const isDense = (layout: Layout): boolean =>

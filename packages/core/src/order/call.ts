@@ -71,14 +71,17 @@ export function runAsync(
   if (!signal) return enqueue(own, steps, operation).promise();
   return new Promise((resolve, reject) => {
     const onAbort = () => reject(signal.reason);
-    function* unlessAborted(): Steps {
-      signal?.removeEventListener('abort', onAbort);
-      signal?.throwIfAborted();
-      yield* steps;
-    }
     signal.addEventListener('abort', onAbort);
-    enqueue(own, unlessAborted(), operation).promise().then(resolve, reject);
+    enqueue(own, unlessAborted(signal, onAbort, steps), operation)
+      .promise()
+      .then(resolve, reject);
   });
+}
+
+function* unlessAborted(signal: AbortSignal, onAbort: () => void, steps: Steps): Steps {
+  signal.removeEventListener('abort', onAbort);
+  signal.throwIfAborted();
+  yield* steps;
 }
 
 /** An async call resolves once its work is done, and not just queued, so that it cannot run ahead. */
@@ -91,23 +94,23 @@ export async function completion({ context }: Call, device: Device): Promise<voi
  * the event loop, since a blocking call may be what ends the earlier operations.
  */
 export async function runUserCode<T>(call: Call, claim: Claim, use: () => T): Promise<Awaited<T>> {
-  const outer = call.context.turns.filter(({ ended }) => !ended);
   const turn = new Turn();
+  const turns = [...call.context.turns.filter(({ ended }) => !ended), turn];
   // The caller's own async context too, whichever operation's end starts this one.
-  const run = AsyncResource.bind(() =>
-    withContext({ ...call.context, turns: [...outer, turn] }, use),
-  );
+  const caller = new AsyncResource(call.operation);
+  const run = () => caller.runInAsyncScope(() => withContext({ ...call.context, turns }, use));
   let result: Awaited<T> | undefined;
-  function* steps(): Steps {
-    const using = Promise.resolve().then(async () => {
-      result = await run();
-    });
-    try {
-      yield new PromiseOnly(`an unfinished ${call.operation}`, using);
-    } finally {
-      yield* turn.seeGuestsOut();
-    }
-  }
-  await runAsync(call, claim, steps(), turn.operation);
+  const keepResult = async () => {
+    result = await run();
+  };
+  await runAsync(call, claim, keepTurn(call, turn, keepResult), turn.operation);
   return result as Awaited<T>;
+}
+
+function* keepTurn({ operation }: Call, turn: Turn, use: () => Promise<void>): Steps {
+  try {
+    yield new PromiseOnly(`an unfinished ${operation}`, Promise.resolve().then(use));
+  } finally {
+    yield* turn.seeGuestsOut();
+  }
 }

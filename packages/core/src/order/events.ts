@@ -118,11 +118,10 @@ export class Event {
   }
 }
 
-function finishing(recordings: (Recording | undefined)[]): Task {
-  function* steps(): Steps {
-    for (const recording of recordings) if (recording) yield* recording.finish();
-  }
-  return new Task(steps());
+const finishing = (recordings: (Recording | undefined)[]): Task => new Task(finishEach(recordings));
+
+function* finishEach(recordings: (Recording | undefined)[]): Steps {
+  for (const recording of recordings) if (recording) yield* recording.finish();
 }
 
 function timedPair(operation: string, earlier: Event, later: Event): [Recording, Recording] {

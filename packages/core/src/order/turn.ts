@@ -64,6 +64,7 @@ export function claimWithin(
   guest: Operation,
   claim: Claim,
 ): Claim {
+  if (turns.length === 0) return claim;
   const active = turns.filter(({ ended }) => !ended);
   if (active.length === 0) return claim;
   const shared = active.reduce((result, turn) => turn.admit(guest, result), claim);

@@ -1,6 +1,7 @@
 // cat and stack.
 import { listOf } from '../checks.js';
 import type { Region } from '../copy/region.js';
+import { narrowScaling, type Scaling } from '../copy/scaled.js';
 import { checkCast, checkDType, type DType, dtypeWidth } from '../dtype.js';
 import { FerryError, invalid, showList } from '../errors.js';
 import { checkShape, type Layout } from '../layout/layout.js';
@@ -18,6 +19,7 @@ import {
   type ToOptions,
 } from './convert.js';
 import { type Order, produce, produceAsync } from './produce.js';
+import { asksToScale, scaledDType, scalingOf } from './scaling.js';
 import { checkTensor, type Tensor } from './tensor.js';
 
 interface Join {
@@ -96,7 +98,8 @@ function orderFor(
   const dim = views.checkDim(operation, given, rank);
   if (options.device === undefined) checkAlike(operation, sources, 'device');
   if (options.dtype === undefined) checkAlike(operation, sources, 'dtype');
-  const dtype = checkDType(operation, options.dtype ?? first.dtype);
+  const usual = asksToScale(operation, options) ? scaledDType(first.dtype) : first.dtype;
+  const dtype = checkDType(operation, options.dtype ?? usual);
 
   let length = 0;
   for (const [index, source] of sources.entries()) {
@@ -107,12 +110,18 @@ function orderFor(
   const sizes = first.layout.shape.toSpliced(dim, way === 'cat' ? 1 : 0, length);
   const shape = checkShape(operation, sizes, dtypeWidth(dtype));
   const layout = layoutFor(operation, shape, formatOf(operation, way, sources, options));
-  let start = 0;
-  const parts = sources.map((src) => {
-    if (way === 'stack') return { src, dst: views.select(layout, dim, start++) };
-    const dst = views.narrow(layout, dim, start, src.layout.shape[dim]);
-    start += src.layout.shape[dim];
-    return { src, dst };
+  const scalings = new Map<DType, Scaling | undefined>();
+  let end = 0;
+  const parts = sources.map((source) => {
+    const src = way === 'cat' ? source : { ...source, layout: views.unsqueeze(source.layout, dim) };
+    const [start, size] = [end, src.layout.shape[dim]];
+    end += size;
+    if (!scalings.has(src.dtype)) {
+      scalings.set(src.dtype, scalingOf(operation, options, { layout, dtype }, src.dtype));
+    }
+    const whole = scalings.get(src.dtype);
+    const scaling = whole && narrowScaling(whole, dim, start, size);
+    return { src, dst: views.narrow(layout, dim, start, size), scaling };
   });
   return { layout, dtype, parts };
 }

@@ -9,9 +9,9 @@ import {
   ASYNC_OPTIONS,
   type AsyncOptions,
   type DTypeAfter,
-  describeResult,
   OPTIONS,
   optionsOf,
+  orderOf,
   type Target,
   type ToOptions,
 } from './convert.js';
@@ -60,10 +60,10 @@ function planMoves({ operation, context }: Call, tensors: Tensors, options: ToOp
   const { memoryFormat = 'preserve' } = options;
   const moveOf = (value: unknown, index: number, name: string): Move => {
     const tensor = checkTensor(name, value);
-    const src = tensor.region(name);
-    const { layout, dtype, changes } = describeResult(name, src, options);
-    const rearranged = memoryFormat !== 'preserve' && !hasFormat(name, src.layout, memoryFormat);
-    return { index, tensor, src, layout, dtype, changes, rearranged };
+    const order = orderOf(name, tensor, options);
+    const [{ src, scaling }] = order.parts;
+    const inFormat = memoryFormat === 'preserve' || hasFormat(name, src.layout, memoryFormat);
+    return { index, tensor, src, order, reshaped: !inFormat || scaling !== undefined };
   };
   const ties = tiesOf(
     Array.from(values, (value, index) => {
@@ -90,9 +90,9 @@ function shareOut({ moves, views }: Tie, made: Tensor, results: Tensor[]): void 
     results[moves[0].index] = made;
     return;
   }
-  for (const [at, { index, tensor, src, dtype }] of moves.entries()) {
+  for (const [at, { index, tensor, src, order }] of moves.entries()) {
     const layout = made.storage === tensor.storage ? src.layout : (views?.[at] ?? made.layout);
-    results[index] = new Tensor(made.storage, layout, dtype).own(undefined);
+    results[index] = new Tensor(made.storage, layout, order.dtype).own(undefined);
   }
   made.dispose();
 }

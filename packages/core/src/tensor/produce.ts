@@ -1,10 +1,12 @@
 // Makes new tensors from copies of others, as one operation: all of them, or none.
 import { copyTogether, type PlannedCopy } from '../copy/copy-all.js';
 import { checkHasData, planCopy, type Region } from '../copy/region.js';
+import { ScaledCopy, type Scaling, sourcesOf } from '../copy/scaled.js';
 import { spanOf } from '../copy/span.js';
 import { type DType, dtypeWidth } from '../dtype.js';
 import type { Layout } from '../layout/layout.js';
 import { Memory } from '../memory/memory.js';
+import type { Pool } from '../memory/pool.js';
 import { captureOrigin } from '../memory/snapshot.js';
 import { type Call, claimOf, completion, runAsync, runBlocking } from '../order/call.js';
 import type { Claim } from '../order/operation.js';
@@ -13,7 +15,7 @@ import { laneOf } from '../runtime/context.js';
 import { CPU, type Device, META } from '../runtime/device.js';
 import { needsStarting, resolveDevice, STARTING, startDevice } from '../runtime/devices.js';
 import { pinningDevice, poolFor } from './allocate.js';
-import { isInPlace, type ToOptions } from './convert.js';
+import type { ToOptions } from './convert.js';
 import { Storage } from './storage.js';
 import { Tensor } from './tensor.js';
 
@@ -22,10 +24,17 @@ export interface Order {
   /** Dense, and starting at 0. */
   readonly layout: Layout;
   readonly dtype: DType;
-  /** Each source, and the view of the new tensor that it fills. These views do not overlap. */
-  readonly parts: readonly { readonly src: Region; readonly dst: Layout }[];
+  /** They do not overlap. */
+  readonly parts: readonly Part[];
   /** The one source, if it would do as it is where it is already on the device. */
   readonly unchanged?: Tensor | undefined;
+}
+
+/** A source, and the view of the new tensor that it fills. */
+export interface Part {
+  readonly src: Region;
+  readonly dst: Layout;
+  readonly scaling: Scaling | undefined;
 }
 
 type Placing = Pick<ToOptions, 'device' | 'pinned'>;
@@ -86,7 +95,11 @@ class Production {
     for (const [index, order] of orders.entries()) {
       const stays = !starting && this.#stays(order, known);
       if (stays || (starting && order.unchanged)) kept.push(index);
-      if (!stays) for (const { src } of order.parts) sources.push(spanOf(src));
+      if (stays) continue;
+      for (const { src, scaling } of order.parts) {
+        sources.push(spanOf(src));
+        if (scaling) sources.push(...sourcesOf(scaling).map(spanOf));
+      }
     }
     const { reads } = claimOf(context, [], sources);
     const target = starting
@@ -121,14 +134,16 @@ class Production {
       this.made[index] = new Tensor(new Storage(memory, this.#origin), layout, dtype).own(
         undefined,
       );
-      for (const { src, dst: view } of parts) {
+      for (const { src, dst: view, scaling } of parts) {
         const dst = { memory, layout: view, dtype };
-        const plan = planCopy(operation, dst, src);
-        if (plan) copies.push({ dst, src, plan });
+        const scaled = scaling && ScaledCopy.of(operation, dst, src, scaling);
+        const plan = scaled?.plan ?? planCopy(operation, dst, src);
+        if (scaled && !scaled.hasItsFactors) yield* scaled.steps(this.#call);
+        else if (plan) copies.push({ dst, src, plan });
         if (breathe(copies.length)) yield NEXT_TURN;
       }
     }
-    yield* copyTogether(this.#call, copies);
+    if (copies.length > 0) yield* copyTogether(this.#call, copies);
   }
 
   abandon(): void {
@@ -145,3 +160,16 @@ class Production {
 }
 
 const bytesOf = ({ layout, dtype }: Order): number => layout.numel * dtypeWidth(dtype);
+
+/** Whether the source is already in the kind of memory that is asked for. */
+export function isInPlace(
+  { memory }: Region,
+  device: Device,
+  pinned: unknown,
+  pool: Pool | undefined,
+): boolean {
+  return (
+    device === memory.device &&
+    (pinned === undefined || (pool ? memory.pool === pool : !memory.pinned))
+  );
+}

@@ -1,16 +1,19 @@
 // Bringing a tensor's elements into JavaScript.
 import { constants } from 'node:buffer';
 import { getHeapStatistics } from 'node:v8';
+import { copy } from '../copy/copy.js';
 import { checkHasData, type Region } from '../copy/region.js';
 import {
   arrayElementWidth,
   type DType,
   dtypeWidth,
+  type TypedArray,
   type TypedArrayOf,
   typedArrayOver,
 } from '../dtype.js';
 import { FerryError, showBytes } from '../errors.js';
 import { Layout } from '../layout/layout.js';
+import { layoutLike } from '../layout/memory-format.js';
 import { BorrowedMemory } from '../memory/memory.js';
 
 import { reclaim } from '../memory/reclaim.js';
@@ -33,10 +36,24 @@ export function arrayFor<D extends DType>(
   checkHasData(operation, tensor.region(operation).memory);
   const nbytes = tensor.numel * dtypeWidth(dtype);
   if (nbytes / arrayElementWidth(seenAs) > constants.MAX_LENGTH) throw tooLarge(operation, nbytes);
-  const buffer = createBuffer(operation, nbytes);
-  const layout = Layout.rowMajor(tensor.layout.shape);
+  const layout = layoutLike(operation, tensor.layout, 'contiguous');
+  return arrayOf(createBuffer(operation, nbytes), layout, dtype, seenAs);
+}
+
+function arrayOf<D extends DType>(buffer: ArrayBuffer, layout: Layout, dtype: DType, seenAs: D) {
   const region = { memory: new BorrowedMemory(buffer), layout, dtype };
-  return { array: typedArrayOver(seenAs, buffer, 0, nbytes), region };
+  return { array: typedArrayOver(seenAs, buffer, 0, buffer.byteLength), region };
+}
+
+const ONE_ELEMENT = Layout.rowMajor([]);
+const oneElement: Partial<Record<DType, { array: TypedArray; region: Region }>> = {};
+
+/** The element of a region that has one, in an array that is valid until the next call. */
+export function readOne({ memory, layout, dtype }: Region, as: DType): TypedArray {
+  oneElement[as] ??= arrayOf(new ArrayBuffer(dtypeWidth(as)), ONE_ELEMENT, as, as);
+  const { array, region } = oneElement[as];
+  copy('item', region, { memory, layout: new Layout([], [], layout.offset), dtype });
+  return array;
 }
 
 export function createBuffer(operation: string, nbytes: number): ArrayBuffer {

@@ -10,7 +10,7 @@ import { checkBounds, checkShape, checkStrided, Layout, sameNumbers } from '../l
 import { type ConcreteFormat, hasFormat, layoutFor } from '../layout/memory-format.js';
 import * as views from '../layout/views.js';
 import { asyncCall, blockingCall, type Call, completion } from '../order/call.js';
-import { type Steps, Task } from '../order/task.js';
+import { Task } from '../order/task.js';
 import { currentContext } from '../runtime/context.js';
 import type { Device, DeviceLike } from '../runtime/device.js';
 import {
@@ -22,20 +22,14 @@ import {
   type ToOptions,
 } from './convert.js';
 import { dataOf, withData } from './data.js';
+import { Decoder, readableDType } from './decode.js';
 import { describe, summary } from './describe.js';
 import { type Access, type Loan, withSegment, withSegmentAsync } from './lend.js';
-import { arrayFor, checkNestable, checkOneElement } from './read.js';
+import { arrayFor, checkNestable, checkOneElement, readOne } from './read.js';
 import { copyWith, SCALE_OPTIONS, type ScaleOptions, scalingOf } from './scaling.js';
 import type { Scope } from './scope.js';
 import { disposed, Storage } from './storage.js';
-import {
-  decode,
-  type Nested,
-  patternOf,
-  readableDType,
-  type Scalar,
-  type ValueOf,
-} from './values.js';
+import { type Nested, patternOf, type Scalar, type ValueOf } from './values.js';
 
 export interface ResizeOptions {
   memoryFormat?: ConcreteFormat | undefined;
@@ -289,16 +283,16 @@ export class Tensor<D extends DType = DType> {
   /** Nested arrays, or one value for a scalar. */
   toArray(): Nested<ValueOf<D>> {
     const dtype = this.#checkDecodable('toArray');
-    return this.#decode(this.#read('toArray', dtype, dtype), this.shape).wait();
+    const array = this.#read('toArray', dtype, dtype);
+    return new Decoder(array, this.#dtype, this.#layout.shape).nest() as Nested<ValueOf<D>>;
   }
 
   async toArrayAsync(options: AsyncOptions = {}): Promise<Nested<ValueOf<D>>> {
     const dtype = this.#checkDecodable('toArrayAsync');
-    const { shape } = this;
-    return this.#decode(
-      await this.#readAsync('toArrayAsync', dtype, dtype, options),
-      shape,
-    ).value();
+    const { shape } = this.#layout;
+    const array = await this.#readAsync('toArrayAsync', dtype, dtype, options);
+    const nesting = new Task(new Decoder(array, this.#dtype, shape).nestInTurns());
+    return (await nesting.value()) as Nested<ValueOf<D>>;
   }
 
   /** 16- and 8-bit floats come as their bits, and complex numbers as pairs. */
@@ -320,17 +314,15 @@ export class Tensor<D extends DType = DType> {
 
   item(): ValueOf<D> {
     checkOneElement('item', this.numel);
-    const dtype = this.#checkDecodable('item');
-    return this.#decode(this.#read('item', dtype, dtype), []).wait() as ValueOf<D>;
+    const dtype = readableDType('item', this.#dtype);
+    return new Decoder(readOne(this.region('item'), dtype), this.#dtype, []).nest() as ValueOf<D>;
   }
 
   async itemAsync(options: AsyncOptions = {}): Promise<ValueOf<D>> {
     checkOneElement('itemAsync', this.numel);
     const dtype = this.#checkDecodable('itemAsync');
-    return this.#decode(
-      await this.#readAsync('itemAsync', dtype, dtype, options),
-      [],
-    ).wait() as ValueOf<D>;
+    const array = await this.#readAsync('itemAsync', dtype, dtype, options);
+    return new Decoder(array, this.#dtype, []).nest() as ValueOf<D>;
   }
 
   /** The host memory itself, once pending work is done. It stays valid after a dispose. */
@@ -423,10 +415,6 @@ export class Tensor<D extends DType = DType> {
   #checkDecodable(operation: string): DType {
     checkNestable(operation, this.#layout.shape, this.#dtype);
     return readableDType(operation, this.#dtype);
-  }
-
-  #decode(array: TypedArrayOf<DType>, shape: readonly number[]): Task<Nested<ValueOf<D>>> {
-    return new Task(decode(array, this.#dtype, shape) as Steps<Nested<ValueOf<D>>>);
   }
 
   #read<E extends DType>(operation: string, dtype: DType, seenAs: E): TypedArrayOf<E> {

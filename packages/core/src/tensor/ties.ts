@@ -1,6 +1,6 @@
 // Tensors that share bytes are moved as the one run of bytes that covers them, and viewed again.
 import type { Region } from '../copy/region.js';
-import { type DType, dtypeWidth } from '../dtype.js';
+import { dtypeWidth } from '../dtype.js';
 import { Layout, sameNumbers } from '../layout/layout.js';
 import type { Memory } from '../memory/memory.js';
 import type { Order } from './produce.js';
@@ -11,11 +11,9 @@ export interface Move {
   readonly index: number;
   readonly tensor: Tensor;
   readonly src: Region;
-  readonly layout: Layout;
-  readonly dtype: DType;
-  readonly changes: boolean;
-  /** Its strides do not have the memory format that was asked for. */
-  readonly rearranged: boolean;
+  readonly order: Order;
+  /** Its elements change by where they are, or its strides lack the format that was asked for. */
+  readonly reshaped: boolean;
 }
 
 /** Moves that one new tensor serves. With `views`, each is a view of it. */
@@ -38,10 +36,10 @@ export function tiesOf(moves: readonly Move[]): Tie[] {
   return ties;
 }
 
-/** Bytes that are not cast stay tied whatever their dtypes. A view that is rearranged ties only with itself. */
-function kindOf({ src, dtype, rearranged }: Move): string {
-  if (rearranged) return `${src.dtype} ${src.layout}`;
-  return src.dtype === dtype ? 'bytes' : src.dtype;
+/** Bytes that are not cast stay tied whatever their dtypes. A view that is reshaped ties only with itself. */
+function kindOf({ src, order, reshaped }: Move): string {
+  if (reshaped) return `${src.dtype} ${src.layout}`;
+  return src.dtype === order.dtype ? 'bytes' : src.dtype;
 }
 
 function groupBy<Key>(moves: readonly Move[], keyOf: (move: Move) => Key): Iterable<Move[]> {
@@ -75,17 +73,13 @@ const isSameView = ({ src: a }: Move, { src: b }: Move): boolean =>
   sameNumbers(a.layout.shape, b.layout.shape) &&
   sameNumbers(a.layout.strides, b.layout.strides);
 
-function alike(moves: readonly Move[]): Tie {
-  const [{ tensor, src, layout, dtype, changes }] = moves;
-  const unchanged = changes ? undefined : tensor;
-  return { order: { layout, dtype, parts: [{ src, dst: layout }], unchanged }, moves };
-}
+const alike = (moves: readonly Move[]): Tie => ({ order: moves[0].order, moves });
 
 /** The moves are sorted by their first bytes. */
 function covered(moves: readonly Move[]): Tie {
   const [first] = moves;
-  const cast = first.dtype !== first.src.dtype;
-  const [from, dtype] = cast ? [first.src.dtype, first.dtype] : (['uint8', 'uint8'] as const);
+  const cast = first.order.dtype !== first.src.dtype;
+  const [from, dtype] = cast ? [first.src.dtype, first.order.dtype] : (['uint8', 'uint8'] as const);
   const widest = moves.reduce((most, { src }) => Math.max(most, dtypeWidth(src.dtype)), 1);
   const low = lowOf(first) - (lowOf(first) % widest);
   const high = moves.reduce((most, move) => Math.max(most, highOf(move)), 0);
@@ -97,6 +91,6 @@ function covered(moves: readonly Move[]): Tie {
     const { shape, strides, offset } = src.layout;
     return new Layout(shape, strides, offset - low / dtypeWidth(src.dtype));
   });
-  const unchanged = first.changes ? undefined : first.tensor;
-  return { order: { layout, dtype, parts: [{ src, dst: layout }], unchanged }, moves, views };
+  const parts = [{ src, dst: layout, scaling: undefined }];
+  return { order: { layout, dtype, parts, unchanged: first.order.unchanged }, moves, views };
 }

@@ -1,12 +1,12 @@
 // Between JavaScript values and host memory. Every conversion between dtypes is a cast on the copy path.
 import { copy } from '../copy/copy.js';
-import { type Pattern, zeroPattern } from '../copy/fill.js';
+import { newPattern, type Pattern, SCALAR } from '../copy/fill.js';
 import type { Region } from '../copy/region.js';
-import { type DType, dtypeOfArray, isComplex, isOpaque, type TypedArray } from '../dtype.js';
+import { type DType, dtypeOfArray, type TypedArray } from '../dtype.js';
 import { FerryError, invalid, show, showList } from '../errors.js';
-import { checkRank, checkShape, Layout, rowMajorStrides } from '../layout/layout.js';
+import { checkRank, checkShape, Layout } from '../layout/layout.js';
 import { BorrowedMemory } from '../memory/memory.js';
-import { NEXT_TURN, type Steps } from '../order/task.js';
+
 import { createBuffer } from './read.js';
 
 export interface Complex {
@@ -49,10 +49,11 @@ export function encode(operation: string, input: NestedInput): Region & { natura
   const numbers = new Float64Array(createBuffer(operation, layout.numel * 8));
   const rowType = rowTypeOf(input, shape.length);
   const counts = { boolean: 0, bigint: 0, object: 0 };
-  forEach((value, index) => {
+  const visit: Visit = (value, index) => {
     if (typeof value !== 'number') counts[kindOf(operation, value)]++;
     if (typeof value !== 'object') numbers[index] = Number(value);
-  });
+  };
+  walk(operation, input, shape, visit, numbers);
   if (counts.object > 0) {
     const parts = new Float64Array(createBuffer(operation, layout.numel * 16));
     forEach((value, index) => {
@@ -83,12 +84,24 @@ function rowTypeOf(value: unknown, rank: number): DType | undefined {
 
 type Visit = (value: unknown, index: number) => void;
 
-function walk(operation: string, input: unknown, shape: readonly number[], visit: Visit): void {
+/** With `numbers`, plain numbers go straight there and are not visited. */
+function walk(
+  operation: string,
+  input: unknown,
+  shape: readonly number[],
+  visit: Visit,
+  numbers?: Float64Array,
+): void {
   let count = 0;
   const descend = (value: unknown, depth: number): void => {
     if (depth === shape.length && !isList(value)) visit(value, count++);
     else if (isList(value) && value.length === shape[depth]) {
-      for (let index = 0; index < shape[depth]; index++) descend(value[index], depth + 1);
+      const row = depth === shape.length - 1 ? numbers : undefined;
+      for (let index = 0; index < shape[depth]; index++) {
+        const item = value[index];
+        if (row && typeof item === 'number') row[count++] = item;
+        else descend(item, depth + 1);
+      }
     } else {
       const problem = `${show(value)} does not fit shape ${showList(shape)} at depth ${depth}`;
       throw new FerryError(
@@ -128,54 +141,33 @@ function writeIntegers(
   throw invalid(operation, `neither int64 nor uint64 holds values from ${least} to ${most}`);
 }
 
+/** The latest for each dtype, since most fills repeat. */
+const patterns = new Map<DType, { value: Scalar; pattern: Pattern }>();
+const oneNumber = new Float64Array(new ArrayBuffer(8));
+let oneNumberRegion: Region | undefined;
+
 export function patternOf(operation: string, value: Scalar, dtype: DType): Pattern {
+  const latest = patterns.get(dtype);
+  if (latest && Object.is(latest.value, value)) return latest.pattern;
   if (isList(value))
     throw invalid(operation, `expected one value, not ${show(value)}; use copyFrom`);
-  const pattern = zeroPattern(dtype);
-  copy(operation, pattern, encode(operation, value));
+  const pattern = newPattern(dtype);
+  copy(
+    operation,
+    pattern,
+    typeof value === 'number' ? numberRegion(value) : encode(operation, value),
+  );
+  if (typeof value !== 'object') patterns.set(dtype, { value, pattern });
   return pattern;
 }
 
-/** The dtype to read elements in, so that a typed array shows their values and not their bits. */
-export function readableDType(operation: string, dtype: DType): DType {
-  if (isOpaque(dtype)) {
-    const problem = `${dtype} cannot be turned into numbers; use toBytes() or bitcast('uint8')`;
-    throw new FerryError('UNSUPPORTED', `${operation}: ${problem}`);
-  }
-  return /float(8|16)/.test(dtype) ? 'float32' : dtype;
-}
-
-/** About a millisecond's work. */
-const VALUES_PER_TURN = 2 ** 14;
-
-export function* decode(
-  array: TypedArray,
-  dtype: DType,
-  shape: readonly number[],
-): Steps<Nested<Scalar>> {
-  let next = 0;
-  const number = () => array[next++] as number;
-  let read: () => Scalar = number;
-  if (dtype === 'bool') read = () => number() !== 0;
-  if (isComplex(dtype)) read = () => ({ re: number(), im: number() });
-  const nest = (depth: number): Nested<Scalar> => {
-    if (depth === shape.length) return read();
-    const row = new Array<Nested<Scalar>>(shape[depth]);
-    for (let index = 0; index < row.length; index++) row[index] = nest(depth + 1);
-    return row;
+/** Valid until the next call. */
+function numberRegion(value: number): Region {
+  oneNumber[0] = value;
+  oneNumberRegion ??= {
+    memory: new BorrowedMemory(oneNumber.buffer),
+    layout: SCALAR,
+    dtype: 'float64',
   };
-  const itemSizes = rowMajorStrides(shape);
-  let turnEnd = VALUES_PER_TURN;
-  function* nestInTurns(depth: number): Steps<Nested<Scalar>> {
-    const row = new Array<Nested<Scalar>>(shape[depth]);
-    for (let index = 0; index < row.length; index++) {
-      row[index] =
-        itemSizes[depth] > VALUES_PER_TURN ? yield* nestInTurns(depth + 1) : nest(depth + 1);
-      if (next < turnEnd) continue;
-      turnEnd = next + VALUES_PER_TURN;
-      yield NEXT_TURN;
-    }
-    return row;
-  }
-  return array.length > VALUES_PER_TURN ? yield* nestInTurns(0) : nest(0);
+  return oneNumberRegion;
 }

@@ -36,7 +36,7 @@ export class Recorder implements Tracer {
     if (!this.#hasRoom()) return () => {};
     const common = { name, cat: category, id: this.#count, ...this.#row(HOST, 'calls') };
     const ts = now();
-    return (args) => {
+    return (args = {}) => {
       this.#events.push({ ...common, ph: 'b', ts, args }, { ...common, ph: 'e', ts: now() });
     };
   }
