@@ -31,7 +31,8 @@ test('the example plugin is under 100 lines, and the guide shows it whole', () =
 });
 
 test('the guide covers every method of the contract', () => {
-  const contract = read('packages/core/src/contract/backend.ts');
+  const parts = ['backend', 'kernels', 'interop'];
+  const contract = parts.map((part) => read(`packages/core/src/contract/${part}.ts`)).join('');
   const methods = Array.from(contract.matchAll(/^ {2}(\w+)\??\(/gm), ([, name]) => name);
   const guide = read('docs/backends.md');
   expect(methods).toContain('planStrided');

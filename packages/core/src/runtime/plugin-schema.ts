@@ -6,6 +6,7 @@ const API_VERSION = 1;
 
 const method = z.custom((value) => typeof value === 'function', 'must be a function');
 const optional = z.optional(method);
+const deviceCode = z.int('must be an integer');
 const part = <Shape extends z.core.$ZodShape>(shape: Shape) => z.object(shape, 'must be an object');
 const together = (a: string, b: string) =>
   z.refine<Record<string, unknown>>(
@@ -70,6 +71,28 @@ const backend = part({
       }),
     ),
   }).check(together('getDevice', 'setDevice')),
+  kernels: z.optional(part({ compile: method, compileAsync: optional })),
+  interop: z.optional(
+    part({
+      addressOf: method,
+      segmentAt: method,
+      streamAddress: method,
+      ordinalOf: method,
+      enter: method,
+      keep: method,
+      keepPinned: optional,
+      dlpack: z.optional(
+        part({
+          deviceType: deviceCode,
+          pinnedType: deviceCode,
+          holdBack: method,
+          synchronize: method,
+          synchronizeAsync: method,
+        }),
+      ),
+      ipc: z.optional(part({ handleOf: method, open: method })),
+    }),
+  ),
   prepare: optional,
   describe: optional,
 });
