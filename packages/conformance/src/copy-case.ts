@@ -131,8 +131,12 @@ const entry = (buffer: Tensor, view: View, inFile: View) => ({
 });
 
 /** What the destination's buffer must hold after a copy. */
-export function modelCopy(dst: View, src: View, before: Buffers): Uint8Array {
-  const after = new Uint8Array(before.dst);
+export function modelCopy(
+  dst: View,
+  src: View,
+  before: Buffers,
+  after = new Uint8Array(before.dst),
+): Uint8Array {
   const [dstWidth, srcWidth] = [dtypeWidth(dst.dtype), dtypeWidth(src.dtype)];
   const [to, from] = [positionOf(dst), positionOf(src)];
   // The reference would take seconds over the largest copies, which are all like this.

@@ -44,10 +44,7 @@ export const TO_PEER: Route = {
   ends: (rig) => [rig.secondDevice(), rig.device],
 };
 
-export const ROUTES: readonly Route[] = [
-  UPLOAD,
-  DOWNLOAD,
-  WITHIN,
+const OTHER_TENSOR_ROUTES: readonly Route[] = [
   { ...UPLOAD, name: 'pinned host to device', ends: (rig) => [rig.device, pinned(rig)] },
   { ...DOWNLOAD, name: 'device to pinned host', ends: (rig) => [pinned(rig), rig.device] },
   TO_PEER,
@@ -62,6 +59,16 @@ export const ROUTES: readonly Route[] = [
     name: 'device to another backend',
     ends: (rig) => [rig.foreignDevice(), rig.device],
   },
+];
+
+/** Those with a tensor at each end. */
+export const TENSOR_ROUTES: readonly Route[] = [WITHIN, UPLOAD, DOWNLOAD, ...OTHER_TENSOR_ROUTES];
+
+export const ROUTES: readonly Route[] = [
+  UPLOAD,
+  DOWNLOAD,
+  WITHIN,
+  ...OTHER_TENSOR_ROUTES,
   { ...UPLOAD, name: 'file to device', ends: ({ device }) => [device, 'file'] },
   { ...DOWNLOAD, name: 'device to file', ends: ({ device }) => ['file', device] },
 ];

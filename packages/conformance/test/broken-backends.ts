@@ -255,6 +255,18 @@ export const BROKEN_BACKENDS = [
     caught: [/^scaling: images/, /its index/, /shape \[17, 32\]/],
   },
   {
+    fault: 'forgets the pitch in a batch',
+    create: withFault(queued, 'copyEngine.copyMany', (copyMany, device, copies, stream) =>
+      copyMany(
+        device,
+        copies.map((copy) => ({ ...copy, srcPitch: copy.rowBytes })),
+        stream,
+      ),
+    ),
+    options: { only: 'batches' },
+    caught: ['batches: copyAll, within a device', /copyMany/, /destination's buffer: byte /],
+  },
+  {
     fault: 'leaves the peer as the current device',
     create: withFault(queued, 'copyEngine.copyPeer', function (copyPeer, dst, ...rest) {
       copyPeer(dst, ...rest);

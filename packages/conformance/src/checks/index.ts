@@ -1,5 +1,6 @@
 import type { Check } from '../check.js';
 import { BASIC_CHECKS } from './basics.js';
+import { BATCH_CHECKS } from './batches.js';
 import { CAST_CHECKS } from './casts.js';
 import { CHECKPOINT_CHECKS } from './checkpoints.js';
 import { FILL_CHECKS } from './fill.js';
@@ -20,6 +21,7 @@ export const CHECKS: readonly Check[] = [
   ...CAST_CHECKS,
   ...LAYOUT_CHECKS,
   ...SCALING_CHECKS,
+  ...BATCH_CHECKS,
   ...GUARD_CHECKS,
   ...RESIZE_CHECKS,
   ...CHECKPOINT_CHECKS,

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import type { Check } from '../check.js';
 import { type CopyCase, checkCopy, type Scaling } from '../copy-case.js';
 import { REAL_DTYPES } from '../elements.js';
-import { DOWNLOAD, ROUTES, type Route, UPLOAD, WITHIN } from '../places.js';
+import { DOWNLOAD, type Route, TENSOR_ROUTES, UPLOAD, WITHIN } from '../places.js';
 import { forRandom, SMALL_VIEWS, TILED_VIEWS, type ViewPair } from '../random-views.js';
 import type { Rig } from '../rig.js';
 import { columns, guarded, rows, run } from '../view.js';
@@ -162,9 +162,7 @@ export const SCALING_CHECKS: readonly Check[] = [
       }
     },
   },
-  ...[WITHIN, ...ROUTES.filter((route) => route !== WITHIN && !route.name.includes('file'))].map(
-    along,
-  ),
+  ...TENSOR_ROUTES.map(along),
   {
     name: 'scaling: views that overlap',
     contract: 'An overlapping copy acts as if the source were copied first',
