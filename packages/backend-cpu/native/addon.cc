@@ -34,8 +34,9 @@ const T* contentsOf(Napi::Value typedArray) {
 
 // A job's own copy of the first items of a typed array.
 template <class T>
-auto keep(Napi::Value typedArray, int64_t count) {
-  const T* first = count > 0 ? contentsOf<T>(typedArray) : nullptr;
+std::shared_ptr<const std::vector<T>> keep(Napi::Value typedArray, int64_t count) {
+  if (count == 0) return nullptr;
+  const T* first = contentsOf<T>(typedArray);
   return std::make_shared<const std::vector<T>>(first, first + count);
 }
 
@@ -50,7 +51,7 @@ void defineJobs(Napi::Object host, Session* session, const double* copyNumbers) 
     Copy copy{};
     decodeCopy(copyNumbers + 1, copy);
     const auto pairs = keep<Pair>(args.info[0], copy.scaling.count);
-    copy.scaling.pairs = pairs->data();
+    if (pairs) copy.scaling.pairs = pairs->data();
     return session->submit(args.split(1), [copy, pairs](int64_t begin, int64_t end) {
       copyTiles(copy, begin, end);
       return 0;

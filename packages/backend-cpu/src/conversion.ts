@@ -33,7 +33,7 @@ export interface Conversion {
 }
 
 export const NO_CONVERSION: Conversion = { from: 0, via: 0, to: 0, ns: 0 };
-const STEP_NS = 0.1;
+const STEP_NS = 0.05;
 
 const NARROW_FLOATS: readonly Type[] = ['float16', 'bfloat16', 'float8_e4m3fn', 'float8_e5m2'];
 const WIDER_THAN_FLOAT32: readonly Type[] = ['int32', 'uint32', 'int64', 'uint64', 'float64'];
@@ -68,12 +68,12 @@ function remember(from: DType, to: DType): Conversion {
 
 /** The type between the two steps of a cast, chosen so that only one step rounds; else `from`. */
 function stopover(from: Type, to: Type): Type {
+  // A bfloat16 is so nearly a float32 that its loops take both steps at once.
+  const other = from === 'bfloat16' ? to : to === 'bfloat16' ? from : undefined;
+  if (other && !NARROW_FLOATS.includes(other)) return from;
   if (NARROW_FLOATS.includes(from)) return to === 'float32' ? from : 'float32';
   if (NARROW_FLOATS.includes(to)) {
     return WIDER_THAN_FLOAT32.includes(from) ? 'odd_float32' : 'float32';
   }
-  const isInteger = from === 'bool' || from.includes('int');
-  if (isInteger && to === 'complex64') return 'float32';
-  if (isInteger && to === 'complex128') return 'float64';
   return from;
 }

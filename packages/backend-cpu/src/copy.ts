@@ -3,12 +3,24 @@ import { type Conversion, conversionFor, NO_CONVERSION, scaledConversion } from 
 import type { Jobs } from './jobs.js';
 import { BYTES_PER_NS, grainFor, HUGE_PAGE, INLINE_NS, isFresh, MiB } from './pieces.js';
 import { NO_SCALING, reversedPairs, type Scaling, scalingFor } from './scaling.js';
-import { type Dim, Pack, sizeOf, type Tiling, tileByRows, tileCopy, Unpack } from './tiling.js';
+import {
+  type Dim,
+  LINE,
+  Pack,
+  sizeOf,
+  type Tiling,
+  tileByRows,
+  tileCopy,
+  Unpack,
+} from './tiling.js';
 
 /** A copy that moves this much leaves little in the cache, so its writes go straight to memory. */
 export const CACHE_BYTES = 32 * MiB;
-/** For a loop that moves one cell at a time. */
+/** For a loop that moves one cell at a time, and for one that rearranges them in vectors. */
 const CELL_NS = 0.4;
+const SHUFFLED_CELL_NS = 0.2;
+/** Work that is not just waiting for memory takes this long even when all of it is in the cache. */
+const INLINE_WORK_NS = 7_000;
 
 const BYTES = { dstWidth: 1, srcWidth: 1 };
 
@@ -21,8 +33,12 @@ interface Program {
   readonly srcWidth: number;
   readonly count: number;
   readonly tiles: number;
+  /** Read and written. */
+  readonly nbytes: number;
   /** Roughly how long one core would take. */
   readonly ns: number;
+  /** Other threads would not finish it any sooner. */
+  readonly isShort: boolean;
 }
 
 export class Copier {
@@ -62,7 +78,7 @@ export class Copier {
   #run(program: Program, dst: number, src: number, unread: boolean, pairs?: Float32Array): HostJob {
     const { native } = this.#jobs;
     const { tiles, ns, count, dstWidth } = program;
-    if (ns < INLINE_NS) {
+    if (program.isShort) {
       this.#describe(program, dst, src, false);
       native.copyNow(pairs);
       return undefined;
@@ -70,7 +86,7 @@ export class Copier {
     const dstBytes = count * dstWidth;
     const fresh = isFresh(native, dst, dstBytes);
     // A page that was just cleared is in the cache already.
-    const streaming = !fresh && (unread || dstBytes + sourceBytes(program) >= CACHE_BYTES);
+    const streaming = !fresh && (unread || outgrowsCache(program));
     this.#describe(program, dst, src, streaming);
     if (!fresh)
       return this.#jobs.track(native.startCopy(pairs, tiles, grainFor(native, tiles, ns), 0));
@@ -121,17 +137,33 @@ function toProgram(
     Math.ceil(sizeOf(tiling.rows) / tiling.rowBlock) *
     sizeOf(tiling.outer);
   const { pack, unpack, cell } = tiling;
-  const packsCells = pack === Pack.strided || pack === Pack.gather;
-  const unpacksCells = unpack === Unpack.strided || unpack === Unpack.scatter;
-  const layoutNs = packsCells || unpacksCells ? CELL_NS / cell : 0;
-  const ns = count * Math.max((dstWidth + srcWidth) / BYTES_PER_NS, layoutNs + conversion.ns);
-  return { tiling, conversion, scaling, dstWidth, srcWidth, count, tiles, ns };
+  const packNs = pack === Pack.none ? 0 : pack === Pack.gather ? CELL_NS : SHUFFLED_CELL_NS;
+  const unpackNs =
+    unpack === Unpack.scatter ? CELL_NS : unpack === Unpack.strided ? SHUFFLED_CELL_NS : 0;
+  const workNs = count * ((packNs + unpackNs) / cell + conversion.ns);
+  const dims = [...tiling.columns, ...tiling.rows, ...tiling.outer];
+  const nbytes =
+    bytesTouched(dims, 'dst', cell * dstWidth) + bytesTouched(dims, 'src', cell * srcWidth);
+  const ns = Math.max(nbytes / BYTES_PER_NS, workNs);
+  const isShort = ns < INLINE_NS && workNs < INLINE_WORK_NS;
+  return { tiling, conversion, scaling, dstWidth, srcWidth, count, tiles, nbytes, ns, isShort };
 }
 
-/** Counts what is broadcast only once. */
-function sourceBytes({ tiling, srcWidth }: Program): number {
-  const dims = [...tiling.columns, ...tiling.rows, ...tiling.outer];
-  return sizeOf(dims.filter((dim) => dim.src !== 0)) * tiling.cell * srcWidth;
+function outgrowsCache({ tiling, nbytes, count, dstWidth }: Program): boolean {
+  // Writes in order are quick even through a cache that holds only most of the copy.
+  const isInOrder = tiling.pack === Pack.none || tiling.pack === Pack.strided;
+  return nbytes >= (isInOrder ? 1.5 : 1) * CACHE_BYTES && count * dstWidth >= CACHE_BYTES / 2;
+}
+
+/** Counts the gaps that share a cache line with the cells, and what is broadcast only once. */
+function bytesTouched(dims: readonly Dim[], side: 'dst' | 'src', cellBytes: number): number {
+  let [cells, closest] = [1, Math.max(LINE, cellBytes)];
+  for (const dim of dims) {
+    if (dim[side] === 0) continue;
+    cells *= dim.size;
+    closest = Math.min(closest, Math.abs(dim[side]));
+  }
+  return cells * closest;
 }
 
 function writeAxis(numbers: Float64Array, start: number, dims: readonly Dim[], block: number) {

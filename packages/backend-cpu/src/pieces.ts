@@ -10,7 +10,7 @@ export const BYTES_PER_NS = 20;
 /** Handing shorter work to other threads would take about as long as doing it. */
 export const INLINE_NS = 40_000;
 /** A piece is long enough to be worth claiming, and short enough that other jobs get a turn. */
-const SHORTEST_PIECE_NS = 10_000;
+const SHORTEST_PIECE_NS = 3_500;
 const LONGEST_PIECE_NS = 50_000;
 const PIECES_PER_THREAD = 2;
 

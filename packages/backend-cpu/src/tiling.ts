@@ -65,7 +65,8 @@ export interface Tiling {
 export type Widths = Pick<CopyPlan, 'dstWidth' | 'srcWidth'>;
 
 const NO_DIMS: readonly Dim[] = [];
-const LINE = 64;
+export const LINE = 64;
+const PAGE = 4 * KiB;
 const LANE = 16;
 /** The most cells along a side of a tile whose offsets the loops look up: native/copy.h. */
 const MAX_BLOCK = 2048;
@@ -74,9 +75,10 @@ const FEW_ELEMENTS = 256;
 /** Dense runs this long are copied one by one; shorter ones become cells. */
 const LONG_RUN_BYTES = 512;
 /** A strided dimension this long is worth a loop of its own. */
-const LONG_ROW = 48;
+const LONG_ROW = 16;
 /** A tile that is read in order stays in the first-level cache. */
 const ROW_TILE_BYTES = 16 * KiB;
+const SECOND_LEVEL_BYTES = 256 * KiB;
 /** A tile that is turned is larger, so that both sides have long runs. */
 const TURNED_TILE_BYTES = 32 * KiB;
 const DST_RUN_BYTES = 256;
@@ -101,15 +103,33 @@ export function tileCopy(plan: CopyPlan, factorDim?: number): Tiling {
 
   if (rest.length === 0 || plan.count <= FEW_ELEMENTS) return tileByRows(plan, inner, rest);
   if (inner.dst === dstWidth && inner.src === srcWidth) {
-    const isLong = inner.size * Math.min(dstWidth, srcWidth) >= LONG_RUN_BYTES;
+    const least = readsInOrder(inner, rest) ? LONG_RUN_BYTES / 2 : LONG_RUN_BYTES;
+    const isLong =
+      inner.size * Math.max(dstWidth, srcWidth) >= least && inner.size * srcWidth >= LINE;
     return isLong ? tileByRows(plan, inner, rest) : tileByCells(plan, inner.size, rest);
   }
-  const readsInOrder = rest.every(({ src }) => src === 0 || Math.abs(src) >= Math.abs(inner.src));
   const hasVectorLoop = inner.src === 0 || inner.src === -srcWidth;
   const isLong = inner.size >= LONG_ROW || (hasVectorLoop && inner.size * srcWidth >= LINE / 2);
-  return readsInOrder && isLong
-    ? tileByRows(plan, inner, rest)
-    : tileByCells(plan, 1, [inner, ...rest]);
+  if (!isLong) return tileByCells(plan, 1, [inner, ...rest]);
+  const reuse = reuseDistance(inner, rest);
+  if (reuse === 0) return tileByRows(plan, inner, rest);
+  const tiling = tileByCells(plan, 1, [inner, ...rest]);
+  // With no vector loop to turn a tile, it is quicker to read close elements again from the cache.
+  const { pack, rowRun } = tiling;
+  const turnsSlowly = pack === Pack.gather || (pack === Pack.transpose && rowRun < 4);
+  const rereadsQuickly = Math.abs(inner.src) <= LINE / 2 && reuse <= SECOND_LEVEL_BYTES;
+  return turnsSlowly && rereadsQuickly ? tileByRows(plan, inner, rest) : tiling;
+}
+
+/** Whether going through the destination in order also goes through the source in order. */
+const readsInOrder = (inner: Dim, rest: readonly Dim[]): boolean =>
+  rest.every(({ src }, at) => Math.abs(src) >= Math.abs((rest[at - 1] ?? inner).src));
+
+/** In the destination's order: the bytes of the source that pass before it goes back over them. */
+function reuseDistance(inner: Dim, rest: readonly Dim[]): number {
+  const step = Math.abs(inner.src);
+  const last = rest.findLastIndex(({ src }) => src !== 0 && Math.abs(src) < step);
+  return last < 0 ? 0 : inner.size * step * sizeOf(rest.slice(0, last));
 }
 
 /** Follows the destination's order, with its innermost dimension as the columns. */
@@ -167,7 +187,8 @@ function tileByCells(widths: Widths, cell: number, dims: readonly Dim[]): Tiling
     Math.sqrt(capacity) / 2,
     capacity / rowCount,
   );
-  const columnBlock = blockOf(columnCount, Math.min(wanted, capacity / rowStep), dstCell);
+  const widest = blockOf(columnCount, Math.min(wanted, capacity / rowStep), dstCell);
+  const columnBlock = pack === Pack.transpose ? offCacheSets(widest, rowRun, srcCell) : widest;
   const rowSteps = Math.floor(blockOf(rowCount, capacity / columnBlock, srcCell) / rowStep);
   const rowBlock = Math.max(rowSteps, 1) * rowStep;
 
@@ -267,6 +288,13 @@ function blockOf(count: number, wanted: number, cellBytes: number): number {
   const perLine = LINE / Math.min(cellBytes & -cellBytes, LINE);
   const step = perLine <= wanted ? perLine : 1;
   return Math.min(Math.max(Math.floor(wanted / step), 1) * step, MAX_BLOCK);
+}
+
+/** A transpose writes a vector's worth of rows at once, which evict each other if a page apart. */
+function offCacheSets(columns: number, rows: number, cellBytes: number): number {
+  const pitch = columns * cellBytes;
+  const rowsInOneSet = (Math.min(rows, LINE / cellBytes) * Math.min(pitch & -pitch, PAGE)) / PAGE;
+  return rowsInOneSet > 4 ? columns - LINE / cellBytes : columns;
 }
 
 export function sizeOf(dims: readonly Dim[]): number {

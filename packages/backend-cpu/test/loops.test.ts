@@ -170,3 +170,54 @@ test('copies more than 2^32 elements', ({ skip }) => {
   }
   host.memory.free(dst);
 });
+
+test('random layouts, scaled along any dimension', () => {
+  const anyDim = fc.option(fc.nat(), { nil: undefined });
+  fc.assert(
+    fc.property(randomLayout(60_000), anyDim, (layout, pick) => {
+      const { shape } = layout;
+      const plan = planOf({ ...layout, from: 'uint8', to: layout.to ? 'int32' : 'float32' });
+      expectScaled({ ...plan, factorDim: pick === undefined ? pick : pick % shape.length });
+    }),
+    { seed: 3, numRuns: 400 },
+  );
+});
+
+test.for([
+  ['images', { shape: [3, 3, 600_001], order: [0, 2, 1] }, 1],
+  ['groups', { shape: [170_001, 33] }, 0],
+  ['columns', { shape: [70, 80_001], srcGaps: [0, 5] }, 1],
+])('large and scaled: %s', ([, layout, factorDim]) => {
+  expectScaled({ ...planOf({ ...layout, from: 'uint8', to: 'float64' }), factorDim });
+});
+
+/** From bytes, by small whole numbers, so that the arithmetic is exact. */
+function expectScaled(plan) {
+  const { shape, srcStrides, dstStrides, factorDim } = plan;
+  const pairs = Float32Array.from({ length: 2 * (shape[factorDim] ?? 1) }, (_, i) => (i % 251) + 2);
+  const from = spanOf(shape, srcStrides, 1);
+  const src = Buffer.from(new ArrayBuffer(from.nbytes)).fill(pattern);
+  const Type = { int32: Int32Array, float32: Float32Array, float64: Float64Array }[plan.dstDType];
+  const expected = new Type(spanOf(shape, dstStrides, 1).nbytes);
+  const walk = (dim, to, at, pair) => {
+    if (dim === shape.length) expected[to] = src[at] * pairs[pair] + pairs[pair + 1];
+    for (let i = 0; i < shape[dim]; i++) {
+      walk(
+        dim + 1,
+        to + i * dstStrides[dim],
+        at + i * srcStrides[dim],
+        dim === factorDim ? 2 * i : pair,
+      );
+    }
+  };
+  walk(0, 0, from.origin, 0);
+  const addressOf = ({ buffer }) => host.memory.addressOf(buffer);
+  for (const { name, loops } of builds.filter(runsHere)) {
+    const actual = new Type(expected.length).fill(0);
+    loops
+      .planScaled(plan)(addressOf(actual), addressOf(src) + from.origin, pairs)
+      ?.wait();
+    const [got, wanted] = [actual, expected].map(({ buffer }) => new Uint8Array(buffer));
+    expect(firstDifference(got, wanted), name).toBeUndefined();
+  }
+}

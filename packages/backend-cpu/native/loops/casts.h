@@ -9,47 +9,96 @@ namespace {
 
 using CastLoop = void (*)(char* dst, const char* src, int64_t count);
 
-// Compilers do not vectorise to the float16 instructions. Returns how many numbers it converted.
-template <class To, class From>
-ALWAYS_INLINE int64_t castByHardware([[maybe_unused]] char* dst, [[maybe_unused]] const char* src,
-                                     [[maybe_unused]] int64_t count) {
-  int64_t done = 0;
-#ifdef __F16C__
-  constexpr int kStep = kVectorBytes / sizeof(float);
-  if constexpr (std::is_same_v<From, Float16> || std::is_same_v<To, Float16>) {
-    for (; done + kStep <= count; done += kStep) {
-      char* out = dst + done * sizeof(To);
-      const char* in = src + done * sizeof(From);
+constexpr int kFloatsInVector = kVectorBytes / sizeof(float);
+[[maybe_unused]] constexpr int kToNearest = 0;
+
+// Compilers do not vectorise to the float16 instructions. Returns false if it did nothing.
+template <class To, class From, int Count>
+ALWAYS_INLINE bool castByHardware([[maybe_unused]] char* dst, [[maybe_unused]] const char* src) {
 #ifdef __AVX512F__
-      if constexpr (std::is_same_v<From, Float16>) {
-        store(out, _mm512_maskz_cvtph_ps(0xffff, load<__m256i>(in)));
-      } else {
-        store(out, _mm512_maskz_cvtps_ph(0xffff, load<__m512>(in), _MM_FROUND_TO_NEAREST_INT));
-      }
-#else
-      if constexpr (std::is_same_v<From, Float16>) {
-        store(out, _mm256_cvtph_ps(load<__m128i>(in)));
-      } else {
-        store(out, _mm256_cvtps_ph(load<__m256>(in), _MM_FROUND_TO_NEAREST_INT));
-      }
-#endif
-    }
+  if constexpr (Count == 16 && std::is_same_v<From, Float16>) {
+    return store(dst, _mm512_maskz_cvtph_ps(0xffff, load<__m256i>(src))), true;
+  } else if constexpr (Count == 16 && std::is_same_v<To, Float16>) {
+    return store(dst, _mm512_maskz_cvtps_ph(0xffff, load<__m512>(src), kToNearest)), true;
   }
 #endif
-  return done;
+#ifdef __F16C__
+  if constexpr (Count == 8 && std::is_same_v<From, Float16>) {
+    return store(dst, _mm256_cvtph_ps(load<__m128i>(src))), true;
+  } else if constexpr (Count == 8 && std::is_same_v<To, Float16>) {
+    return store(dst, _mm256_cvtps_ph(load<__m256>(src), kToNearest)), true;
+  }
+#endif
+  return false;
+}
+
+// Both kinds of float8 are a float16 but for a shift, and the exponent's bias in one.
+template <class From, int Count>
+ALWAYS_INLINE bool widenByHardware([[maybe_unused]] char* dst, [[maybe_unused]] const char* src) {
+#ifdef __F16C__
+  if constexpr (Count == kFloatsInVector && isOneOf<From, Float8E4M3, Float8E5M2>) {
+    constexpr bool kIsE4M3 = std::is_same_v<From, Float8E4M3>;
+    using Halves = Vector<int16_t, 2 * Count>;
+    using Floats = Vector<float, 4 * Count>;
+#ifdef __AVX512F__
+    auto halves = Halves(_mm256_cvtepi8_epi16(load<__m128i>(src)));
+#else
+    auto halves = Halves(_mm_cvtepi8_epi16(_mm_cvtsi64_si128(load<int64_t>(src))));
+#endif
+    halves *= kIsE4M3 ? 1 << 7 : 1 << 8;
+    // Only a NaN's bits carry into the top bit of the exponent, which for the rest is cleared.
+    if constexpr (kIsE4M3) halves ^= (halves ^ ((halves & 0x3f80) + 0x80)) & 0x4000;
+    Floats floats;
+    castByHardware<float, Float16, Count>(reinterpret_cast<char*>(&floats),
+                                          reinterpret_cast<char*>(&halves));
+    return store(dst, kIsE4M3 ? floats * 256 : floats), true;
+  }
+#endif
+  return false;
+}
+
+template <class To, class From, class Cast>
+ALWAYS_INLINE void castEach(char* __restrict dst, const char* __restrict src, int64_t count,
+                            Cast cast) {
+#pragma GCC unroll 1
+  for (int64_t i = 0; i < count; i++) {
+    store<To>(dst + i * sizeof(To), cast(load<From>(src + i * sizeof(From))));
+  }
+}
+
+// Whole blocks leave the compiler no remainder, which it would finish one by one.
+template <class To, class From, int Count, class Cast>
+ALWAYS_INLINE void castInBlocks(char* dst, const char* src, int64_t count, Cast cast) {
+  if (count < Count) {
+    if constexpr (Count > 8)
+      return castInBlocks<To, From, Count == 64 ? 16 : 8>(dst, src, count, cast);
+    for (int64_t i = 0; i < count % Count; i++)
+      castEach<To, From>(dst + i * sizeof(To), src + i * sizeof(From), 1, cast);
+    return;
+  }
+  inBlocks<Count, sizeof(To)>(dst, count, [=](int64_t i) {
+    char* out = dst + i * sizeof(To);
+    const char* in = src + i * sizeof(From);
+    if (castByHardware<To, From, Count>(out, in) || widenByHardware<From, Count>(out, in)) return;
+    castEach<To, From>(out, in, Count, cast);
+  });
 }
 
 template <class To, class From>
 void castReal(char* __restrict dst, const char* __restrict src, int64_t count) {
-  const auto castRest = [=](auto cast) {
-    for (int64_t i = castByHardware<To, From>(dst, src, count); i < count; i++) {
-      store<To>(dst + i * sizeof(To), cast(load<From>(src + i * sizeof(From))));
-    }
-  };
-  if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
-    castRest(Saturate<To, From>());
+  constexpr bool kHasInstruction =
+      kVectorBytes > 16 &&
+      (std::is_same_v<To, Float16> || isOneOf<From, Float16, Float8E4M3, Float8E5M2>);
+  constexpr int kNarrowest = sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From);
+  constexpr int kCount = kHasInstruction ? kFloatsInVector : kVectorBytes / kNarrowest;
+  using Number = std::conditional_t<std::is_same_v<From, BFloat16>, float, From>;
+  if constexpr (std::is_floating_point_v<Number> && std::is_integral_v<To>) {
+    castInBlocks<To, From, kCount>(dst, src, count,
+                                   [saturate = Saturate<To, Number>()](From value) {
+                                     return saturate(convert<Number>(value));
+                                   });
   } else {
-    castRest([](From value) { return convert<To>(value); });
+    castInBlocks<To, From, kCount>(dst, src, count, [](From value) { return convert<To>(value); });
   }
 }
 
@@ -59,7 +108,7 @@ void castToComplex(char* __restrict dst, const char* __restrict src, int64_t cou
     castReal<Part, typename From::Part>(dst, src, 2 * count);
   } else {
     for (int64_t i = 0; i < count; i++) {
-      store<Part>(dst + 2 * i * sizeof(Part), load<From>(src + i * sizeof(From)));
+      store<Part>(dst + 2 * i * sizeof(Part), convert<Part>(load<From>(src + i * sizeof(From))));
       store<Part>(dst + (2 * i + 1) * sizeof(Part), 0);
     }
   }
@@ -71,13 +120,18 @@ constexpr CastLoop findCastLoop() {
   if constexpr (std::is_same_v<To, From>) {
     return nullptr;
   } else if constexpr (isComplex<To>) {
-    if constexpr (isComplex<From> || std::is_floating_point_v<From>) {
+    if constexpr (isComplex<From> || fromPlain || std::is_same_v<From, BFloat16>) {
       return castToComplex<typename To::Part, From>;
     }
   } else if constexpr (isNarrowFloat<To>) {
-    if constexpr (isOneOf<From, float, OddFloat32>) return castReal<To, float>;
+    if constexpr (isOneOf<From, float, OddFloat32>) {
+      return castReal<To, float>;
+    } else if constexpr (std::is_same_v<To, BFloat16> && fromPlain) {
+      return castReal<To, From>;
+    }
   } else if constexpr (isNarrowFloat<From>) {
-    if constexpr (std::is_same_v<To, float>) return castReal<To, From>;
+    constexpr bool isQuick = std::is_same_v<From, BFloat16> && !std::is_same_v<To, OddFloat32>;
+    if constexpr (isQuick || std::is_same_v<To, float>) return castReal<To, From>;
   } else if constexpr (std::is_same_v<To, OddFloat32>) {
     if constexpr (fromPlain && sizeof(From) >= 4) return castReal<To, From>;
   } else if constexpr (std::is_integral_v<To> && std::is_integral_v<From>) {

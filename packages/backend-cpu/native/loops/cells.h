@@ -100,59 +100,5 @@ void scatter(char* __restrict dst, const char* __restrict tile, Side rows, Side 
   });
 }
 
-template <class T>
-ALWAYS_INLINE void moveAnyStride(char* dst, int64_t dstStride, const char* src, int64_t srcStride,
-                                 int64_t count) {
-#pragma GCC unroll 4
-  for (int64_t i = 0; i < count; i++) store(dst + i * dstStride, load<T>(src + i * srcStride));
-}
-
-// The compiler vectorises this, since it knows the step.
-template <class T, int Step>
-ALWAYS_INLINE void packSteps(char* __restrict dst, const char* __restrict src, int64_t count) {
-  constexpr int64_t kWidth = sizeof(T);
-#pragma GCC unroll 1
-  for (int64_t i = 0; i < count; i++) store(dst + i * kWidth, load<T>(src + i * Step * kWidth));
-}
-
-// Ends on a vector that overlaps the one before it, where the compiler would finish one by one.
-template <class T, int Step, int Bytes = kVectorBytes>
-ALWAYS_INLINE void packRow(char* dst, const char* src, int64_t count) {
-  constexpr int64_t kWidth = sizeof(T);
-  constexpr int64_t kCount = Bytes / kWidth;
-  if constexpr (Step > 1 || Bytes < 16) {
-    packSteps<T, Step>(dst, src, count);
-  } else if (count < kCount) {
-    packRow<T, Step, Bytes / 2>(dst, src, count);
-  } else {
-    const int64_t last = count - kCount;
-    for (int64_t i = 0; i < last; i += kCount) {
-      packSteps<T, Step>(dst + i * kWidth, src + i * Step * kWidth, kCount);
-    }
-    packSteps<T, Step>(dst + last * kWidth, src + last * Step * kWidth, kCount);
-  }
-}
-
-// Packs rows of `columns` elements that lie `stride` bytes apart.
-void gatherStrided(char* __restrict tile, const char* __restrict src, Side rows, int64_t columns,
-                   int64_t stride, int64_t width) {
-  withConstant<1, 2, 4, 8, 16>(width, [=](auto size) {
-    using T = Bits<size>;
-    const bool isSmallStep = withConstant<-1, 0, 2, 3, 4>(stride / size, [=](auto step) {
-      for (int64_t i = 0; i < rows.count; i++) {
-        packRow<T, step>(tile + i * rows.pitch, src + rows.offsets[i], columns);
-      }
-    });
-    for (int64_t i = 0; !isSmallStep && i < rows.count; i++) {
-      moveAnyStride<T>(tile + i * rows.pitch, size, src + rows.offsets[i], stride, columns);
-    }
-  });
-}
-
-void scatterStrided(char* dst, const char* row, int64_t count, int64_t stride, int64_t width) {
-  withConstant<1, 2, 4, 8, 16>(
-      width, [=](auto size) { moveAnyStride<Bits<size>>(dst, stride, row, size, count); });
-}
-
 }  // namespace
 }  // namespace ferry

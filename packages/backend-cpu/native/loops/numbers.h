@@ -89,13 +89,16 @@ ALWAYS_INLINE T foldLowBits(T bits) {
   return (bits | ((bits & kLow) + kLow)) & ~kLow;
 }
 
-// Keeps 13 significant bits, two more than any narrow float has. A float32 holds those exactly,
-// except where every narrow float underflows or overflows anyway.
+// Keeps at least 13 significant bits, two more than any narrow float has. A float32 holds those
+// exactly, except where every narrow float underflows or overflows anyway.
 template <class From>
 ALWAYS_INLINE float roundToOdd(From value) {
   if constexpr (isOneOf<From, int64_t, uint64_t>) {
     const bool fitsDouble = value < From{1} << 53 && (value >= 0 || int64_t(value) > -(1LL << 53));
     return roundToOdd(static_cast<double>(fitsDouble ? value : foldLowBits<11>(value)));
+  } else if constexpr (isOneOf<From, int32_t, uint32_t>) {
+    const bool fitsFloat = value < From{1} << 24 && int32_t(value) > -(1 << 24);
+    return static_cast<From>(fitsFloat ? value : foldLowBits<8>(uint32_t(value)));
   } else {
     return bitCast<double>(foldLowBits<40>(bitCast<uint64_t>(static_cast<double>(value))));
   }
@@ -134,9 +137,11 @@ ALWAYS_INLINE To convert(From value) {
   if constexpr (std::is_same_v<From, Bool>) {
     return convert<To>(min<uint8_t>(static_cast<uint8_t>(value), 1));
   } else if constexpr (isNarrowFloat<From>) {
-    return Codec<From>::decode(static_cast<uint32_t>(value));
+    return convert<To>(Codec<From>::decode(static_cast<uint32_t>(value)));
+  } else if constexpr (isNarrowFloat<To> && !std::is_same_v<From, float>) {
+    return convert<To>(sizeof(From) < 4 ? static_cast<float>(value) : roundToOdd(value));
   } else if constexpr (isNarrowFloat<To>) {
-    return static_cast<To>(static_cast<Bits<sizeof(To)>>(Codec<To>::encode(bitCast<float>(value))));
+    return static_cast<To>(static_cast<Bits<sizeof(To)>>(Codec<To>::encode(value)));
   } else if constexpr (std::is_same_v<To, Bool>) {
     return static_cast<Bool>(value != 0);
   } else if constexpr (std::is_same_v<To, OddFloat32>) {

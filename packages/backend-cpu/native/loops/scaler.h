@@ -12,14 +12,20 @@ ALWAYS_INLINE void scaleNumber(char* dst, const char* src, int64_t i, const Pair
   store(dst + i * sizeof(float), __builtin_fmaf(number, pair.scale, pair.bias));
 }
 
-ALWAYS_INLINE void scaleAlike(char* __restrict dst, const char* __restrict src, int64_t count,
-                              Pair pair) {
-  for (int64_t i = 0; i < count; i++) scaleNumber(dst, src, i, pair);
+template <class PairAt>
+ALWAYS_INLINE void scaleRange(char* __restrict dst, const char* __restrict src, int64_t first,
+                              int64_t count, PairAt pairAt) {
+#pragma GCC unroll 1
+  for (int64_t i = 0; i < count; i++) scaleNumber(dst, src, first + i, pairAt(first + i));
 }
 
-ALWAYS_INLINE void scaleEach(char* __restrict dst, const char* __restrict src, int64_t count,
-                             const Pair* __restrict pairs) {
-  for (int64_t i = 0; i < count; i++) scaleNumber(dst, src, i, pairs[i]);
+// `dst` is apart from `src`, so that a number may be scaled twice.
+template <class PairAt>
+ALWAYS_INLINE void scaleNumbers(char* dst, const char* src, int64_t count, PairAt pairAt) {
+  constexpr int64_t kCount = kVectorBytes / sizeof(float);
+  if (count < kCount) return scaleRange(dst, src, 0, count % kCount, pairAt);
+  inBlocks<kCount, sizeof(float)>(
+      dst, count, [=](int64_t first) { scaleRange(dst, src, first, kCount, pairAt); });
 }
 
 // Pairs that come round this soon are spelled out, a pair for each number, to make long loops.
@@ -49,17 +55,13 @@ class Scaler {
   // Takes the tile's next numbers.
   void apply(char* dst, const char* src, int64_t count) {
     while (count > 0) {
-      const int64_t alike = repeat_ == 1 ? count_ - index_ : leftOfRepeat_;
-      const int64_t run = min(min(count, alike), leftOfRow_);
+      const int64_t untilWrap = leftOfRepeat_ + (count_ - 1 - index_) * repeat_;
+      const int64_t run = min(min(count, untilWrap), leftOfRow_);
       if (repeat_ == 1) {
-        scaleEach(dst, src, run, pairs_ + index_);
+        scaleNumbers(dst, src, run, [pairs = pairs_ + index_](int64_t i) { return pairs[i]; });
         index_ += run;
       } else {
-        scaleAlike(dst, src, run, pairs_[index_]);
-        if ((leftOfRepeat_ -= run) == 0) {
-          leftOfRepeat_ = repeat_;
-          index_++;
-        }
+        applyRepeats(dst, src, run);
       }
       if (index_ == count_) index_ = 0;
       if ((leftOfRow_ -= run) == 0) seekTileStart();
@@ -70,6 +72,22 @@ class Scaler {
   }
 
  private:
+  ALWAYS_INLINE void applyRepeats(char* dst, const char* src, int64_t count) {
+    const int64_t repeat = repeat_;
+    const Pair* pair = pairs_ + index_;
+    int64_t left = leftOfRepeat_;
+    for (int64_t done = 0, run; done < count; done += run) {
+      run = min(left, count - done);
+      scaleNumbers(dst + done * sizeof(float), src + done * sizeof(float), run,
+                   [alike = *pair](int64_t) { return alike; });
+      if ((left -= run) > 0) break;
+      left = repeat;
+      pair++;
+    }
+    leftOfRepeat_ = left;
+    index_ = pair - pairs_;
+  }
+
   void usePairs(int64_t repeat) {
     if (repeat == givenRepeat_) return;
     givenRepeat_ = repeat_ = repeat;

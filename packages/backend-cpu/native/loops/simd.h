@@ -93,5 +93,25 @@ ALWAYS_INLINE int64_t bytesToLineStart(const char* address) {
   return -reinterpret_cast<uintptr_t>(address) % kLine;
 }
 
+// Calls `block` with the start of each `Size` elements, of at least that many. Blocks overlap, so
+// that all are whole and, in a long run, those between the ends are written to aligned addresses.
+template <int64_t Size, int64_t Width, class Block>
+ALWAYS_INLINE void inBlocks(const char* dst, int64_t count, Block block) {
+  const int64_t last = count - Size;
+  const int64_t skew = count < 4 * Size ? 0 : bytesToLineStart(dst) / Width % Size;
+  int64_t i = 0;
+  for (int64_t next = skew > 0 ? skew : Size; i < last; i = next, next += Size) block(i);
+  block(last);
+}
+
+// For runs that are too short to repay the start-up of `memcpy`.
+ALWAYS_INLINE void copyVectors(char* dst, const char* src, int64_t nbytes) {
+  inBlocks<kLine, 1>(dst, nbytes, [=](int64_t at) {
+    for (int i = 0; i < kLine; i += kVectorBytes) {
+      store(dst + at + i, load<Bits<kVectorBytes>>(src + at + i));
+    }
+  });
+}
+
 }  // namespace
 }  // namespace ferry

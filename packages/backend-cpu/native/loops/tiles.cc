@@ -5,6 +5,7 @@
 #include "cells.h"
 #include "scaler.h"
 #include "streamer.h"
+#include "strided.h"
 #include "transpose.h"
 
 namespace ferry {
@@ -20,6 +21,7 @@ constexpr int64_t kSparsestReadAhead = 4;
 constexpr int64_t kWidestElement = 16;
 // Shorter rows are converted a tile at a time, and written as cells.
 constexpr int64_t kLongRowBytes = 128;
+constexpr int64_t kLongCopyBytes = 32 << 10;
 
 struct Scratch {
   alignas(kLine) char packed[kMaxTileBytes + kLine];
@@ -82,11 +84,28 @@ class Tiles {
 
   int64_t rowLength() const { return columns_.count * copy_.cell; }
 
+  Rows dstRows() const { return {scratch_.rows.dst, 0, copy_.dims[0].dstStride}; }
+  Rows srcRows() const { return {scratch_.rows.src, 0, copy_.dims[0].srcStride}; }
+  Rows packedRows(int64_t width) const { return {nullptr, columns_.count * width, width}; }
+
+  // With no cast and no streaming, strided rows need not stop in a buffer.
+  bool movesRowsAsTheyAre() const {
+    if (converts_) return false;
+    return copy_.unpack == Unpack::kStrided || (copy_.pack == Pack::kStrided && !copy_.streaming);
+  }
+
   void copyTile(char* dst, const char* src) {
-    if (copy_.pack == Pack::kNone) {
-      for (int64_t row = 0; row < rows_.count; row++) {
-        writeRow(dst + scratch_.rows.dst[row], src + scratch_.rows.src[row]);
-      }
+    if (movesRowsAsTheyAre()) {
+      moveRows(dst, dstRows(), src, srcRows(), rows_.count, columns_.count, copy_.dstWidth,
+               packing_);
+    } else if (copy_.pack == Pack::kNone && copy_.unpack == Unpack::kStrided) {
+      forEachRow(scratch_.converted, packedRows(copy_.dstWidth), src, srcRows(), rows_.count,
+                 columns_.count,
+                 [this](char* out, const char* in) { convertRun(out, in, columns_.count); });
+      spread(dst, scratch_.converted);
+    } else if (copy_.pack == Pack::kNone) {
+      forEachRow(dst, dstRows(), src, srcRows(), rows_.count, columns_.count,
+                 [this](char* out, const char* in) { writeRun(out, in, columns_.count); });
     } else if (packsInPlace()) {
       pack(dst, src);
     } else {
@@ -111,7 +130,7 @@ class Tiles {
     return copy_.unpack == Unpack::kDense && !converts_ && !copy_.streaming && !spills;
   }
 
-  void pack(char* tile, const char* src) const {
+  void pack(char* tile, const char* src) {
     const int64_t cellBytes = copy_.cell * copy_.srcWidth;
     const Side columns{scratch_.columns.src, columns_.count, cellBytes};
     const Side rows{scratch_.rows.src, rows_.count, columns_.count * cellBytes};
@@ -119,7 +138,8 @@ class Tiles {
       case Pack::kNone:
         return;
       case Pack::kStrided:
-        return gatherStrided(tile, src, rows, columns.count, copy_.dims[0].srcStride, cellBytes);
+        return moveRows(tile, packedRows(cellBytes), src, srcRows(), rows.count, columns.count,
+                        cellBytes, packing_);
       case Pack::kGather:
         return gather(tile, src, rows, columns);
       case Pack::kDeinterleave:
@@ -147,10 +167,11 @@ class Tiles {
     const int64_t count = rows_.count * rowLength();
     const int64_t rowBytes = rowLength() * copy_.dstWidth;
     if (copy_.unpack == Unpack::kDense) return writeRun(dst, tile, count);
-    if (copy_.unpack == Unpack::kStrided ||
-        (copy_.unpack == Unpack::kRows && rowBytes >= kLongRowBytes)) {
+    if (copy_.unpack == Unpack::kStrided) return spread(dst, converted(tile, count));
+    if (copy_.unpack == Unpack::kRows && rowBytes >= kLongRowBytes) {
       for (int64_t row = 0; row < rows_.count; row++) {
-        writeRow(dst + scratch_.rows.dst[row], tile + row * rowLength() * copy_.srcWidth);
+        writeRun(dst + scratch_.rows.dst[row], tile + row * rowLength() * copy_.srcWidth,
+                 rowLength());
       }
       return;
     }
@@ -163,10 +184,10 @@ class Tiles {
     scatter(dst, tile, rows, {scratch_.columns.dst, columns_.count, copy_.cell * copy_.dstWidth});
   }
 
-  void writeRow(char* dst, const char* row) {
-    if (copy_.unpack != Unpack::kStrided) return writeRun(dst, row, rowLength());
-    scatterStrided(dst, converted(row, columns_.count), columns_.count, copy_.dims[0].dstStride,
-                   copy_.dstWidth);
+  void spread(char* dst, const char* tile) {
+    const int64_t width = copy_.dstWidth;
+    moveRows(dst, dstRows(), tile, packedRows(width), rows_.count, columns_.count, width,
+             unpacking_);
   }
 
   void writeRun(char* dst, const char* src, int64_t count) {
@@ -200,7 +221,9 @@ class Tiles {
     if (scales_) {
       scaleRun(dst, src, count);
     } else if (!lastCast_) {
-      memcpy(dst, src, count * copy_.dstWidth);
+      const int64_t nbytes = count * copy_.dstWidth;
+      if (nbytes >= kLine && nbytes < kLongCopyBytes) return copyVectors(dst, src, nbytes);
+      memcpy(dst, src, nbytes);
     } else if (!firstCast_) {
       lastCast_(dst, src, count);
     } else {
@@ -233,6 +256,8 @@ class Tiles {
   Scaler scaler_;
   Block rows_;
   Block columns_;
+  Shuffle packing_;
+  Shuffle unpacking_;
   Streamer streamer_;
   const char* lastTile_ = nullptr;
   // In bytes from `lastTile_`.
