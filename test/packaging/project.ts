@@ -9,9 +9,11 @@ import { afterAll } from 'vitest';
 export const root = fileURLToPath(new URL('../..', import.meta.url));
 export const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 
-/** The JavaScript blocks of a Markdown page. */
-export const snippetsOf = (page: string) =>
-  Array.from(readFileSync(join(root, page), 'utf8').matchAll(/^```js\n(.*?)^```/gms), (m) => m[1]);
+/** The blocks of a Markdown page that are in one language. */
+export function snippetsOf(page: string, language = 'js') {
+  const blocks = readFileSync(join(root, page), 'utf8').matchAll(/^```(\w*)\n(.*?)^```/gms);
+  return [...blocks].filter((block) => block[1] === language).map((block) => block[2]);
+}
 
 export async function run(cwd: string, command: string, ...args: string[]) {
   const { stdout } = await promisify(execFile)(command, args, { cwd }).catch((error) => {

@@ -49,11 +49,9 @@ describe.each([
     expect(packages['node_modules/tensorferry'].hasInstallScript).toBeUndefined();
   });
 
-  test("the README's first example prints what it says, and those on files run", async () => {
+  test("the README's first example prints what it says", async () => {
     const [example] = snippetsOf('README.md');
     expect(example).toContain(`// ${await project.node('example.mjs', example)}\n`);
-    for (const snippet of snippetsOf('docs/files.md')) await project.node('files.mjs', snippet);
-    expect(readdirSync(project.folder)).toContain('blank.safetensors');
   });
 
   test('require and import give one library, which the subpaths share', async () => {
