@@ -38,6 +38,13 @@ class Entrant {
   }
 }
 
+interface Heat {
+  workload: Workload;
+  budget: number;
+  /** Whether there is a peer to compare outputs with. */
+  describe: boolean;
+}
+
 export class Contest {
   constructor(
     readonly ours: Contender,
@@ -61,9 +68,10 @@ export class Contest {
     const mine = enter(this.ours, calls === 'async');
     const present = [...this.peers].filter(([name]) => asked.includes(name));
     const theirs = present.map(([, contender]) => enter(contender));
-    await this.#heat([mine, ...theirs], workload, budget);
+    const heat = { workload, budget, describe: theirs.length > 0 };
+    await this.#heat([mine, ...theirs], heat);
     const twin = calls === 'both' ? enter(this.ours, true) : undefined;
-    if (twin) await this.#heat([twin], workload, budget);
+    if (twin) await this.#heat([twin], heat);
     await rm(folder, { recursive: true });
 
     return {
@@ -77,7 +85,7 @@ export class Contest {
   }
 
   /** The entrants prepare at once and finish at once, but each is timed while the others sleep. */
-  async #heat(entrants: Entrant[], workload: Workload, budget: number): Promise<void> {
+  async #heat(entrants: Entrant[], { workload, budget, describe }: Heat): Promise<void> {
     await Promise.all(
       entrants.map(async (one) => {
         await one.step(() => warmUp(one.runner, one.assignment, workload, budget));
@@ -93,7 +101,7 @@ export class Contest {
     await Promise.all(
       entrants.map(async (one) => {
         await one.step(async () => {
-          one.outputs = (await one.runner.ask('finish', {})).outputs.toSorted();
+          one.outputs = (await one.runner.ask('finish', { describe })).outputs.toSorted();
         });
         // Our process ends at a failure, so that a lost device costs one row.
         const broken = 'refused' in one.outcome && one.outcome.refused === 'failed';

@@ -33,7 +33,7 @@ async function benchmark(options: Options): Promise<void> {
   const contest = new Contest(ours, peers, inputs);
   const done: GroupResult[] = [];
   for (const group of groups) {
-    const found = await runGroup(contest, group, options.seconds);
+    const found = await runGroup(contest, group, options);
     const elapsed = found.results.reduce((sum, result) => sum + result.elapsed, 0);
     const took = { list: [`Took ${formatSeconds(elapsed)}`] };
     console.log(toTerminal([...blocksOf(found, options.all), took]));
@@ -70,14 +70,16 @@ async function start(ours: Contender, groups: Group[], inputs: Inputs, options: 
   return { peers, versions: versions.flat() };
 }
 
-async function runGroup(contest: Contest, { rows, ...group }: Group, seconds: number) {
+async function runGroup(contest: Contest, { rows, ...group }: Group, options: Options) {
+  const { seconds, limit = Number.POSITIVE_INFINITY } = options;
   const results: Result[] = [];
   for (const row of rows) {
+    if (process.uptime() > limit) break;
     const result = await contest.run(row, row.peers ?? group.peers, seconds * (group.effort ?? 1));
     const baseline = results.find(({ workload }) => workload.name === row.baseline);
     results.push({ ...result, share: baseline && shareOf(result, baseline) });
   }
-  return { ...group, results };
+  return { ...group, results, notRun: rows.length - results.length };
 }
 
 /** Written after every group, so that a run that is cut short keeps what it has. */

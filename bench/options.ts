@@ -15,6 +15,7 @@ export interface Options {
   cases: number;
   seconds: number;
   timeout: number;
+  limit?: number;
   seed: string;
   folder: string;
   json?: string;
@@ -38,6 +39,7 @@ export function parseOptions(): Options {
     .option('--scale <factor>', 'multiplies the sizes; 0.001 is a smoke run', positive, 1)
     .option('--cases <count>', 'in the sweep', positive, 60)
     .option('--seconds <budget>', 'the least time spent on samples for each figure', positive, 0.1)
+    .option('--limit <seconds>', 'start no row after this long, and say which are left', positive)
     .option('--timeout <seconds>', 'when to give up on a process that is silent', positive, 30)
     .option(
       '--seed <text>',

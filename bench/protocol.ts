@@ -35,11 +35,12 @@ export interface Requests {
   /** Waits for the contender's threads to sleep. */
   rest(nothing: object): object;
   /**
-   * Describes the last call's outputs and frees everything. A line is: name, dtype, sizes joined by
+   * Frees everything, and if asked first describes the last call's outputs.
+   * A line is: name, dtype, sizes joined by
    * `x`, `row-major` or `strided`, and the digest. That is the CRC-32 of the little-endian CRC-32s
    * of each MiB in row-major order, so threads can share it.
    */
-  finish(nothing: object): { outputs: string[] };
+  finish(wanted: { describe: boolean }): { outputs: string[] };
 }
 
 export type Request = {

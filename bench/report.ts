@@ -18,8 +18,10 @@ export type Block = { table: string[][] } | { list: string[] };
 
 /** With `everyRow` unset, a large group is given by its worst rows. */
 export function blocksOf(group: GroupResult, everyRow: boolean): Block[] {
-  const { title, results, worst = Number.POSITIVE_INFINITY, baselines } = group;
-  const remarks = { list: remarksOn(results) };
+  const { title, results, worst = Number.POSITIVE_INFINITY, baselines, notRun } = group;
+  const left = notRun > 0 ? [`${title}: ${notRun} rows were not run, for lack of time`] : [];
+  const remarks = { list: [...remarksOn(results), ...left] };
+  if (results.length === 0) return [remarks];
   if (everyRow || results.length <= worst) {
     return [tableOf(title, group, results, true), remarks];
   }
@@ -95,7 +97,8 @@ function notesOn(result: Result, { baselines }: GroupResult): string {
   const { workload, check, share } = result;
   const stall = workload.goals?.some((goal) => 'stall' in goal) ? stallOf(result) : undefined;
   const notes = [
-    check !== 'checked' && check,
+    check === 'MISMATCH' && check,
+    check === 'unchecked' && ratioTo(result) !== undefined && check,
     share && `${formatNumber(100 * share)}% of ${baselines}`,
     workload.note,
     stall !== undefined && `stall ${(stall * 1000).toFixed(1)} ms`,

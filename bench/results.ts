@@ -22,6 +22,8 @@ export interface Result {
 
 export interface GroupResult extends Omit<Group, 'rows'> {
   results: Result[];
+  /** How many rows the time limit left out. */
+  notRun: number;
 }
 
 export function isMeasured(outcome: Outcome | undefined): outcome is Measurement {

@@ -22,6 +22,8 @@ export interface Library {
 export interface Task {
   /** Returns a promise if the assignment is async. */
   call(): unknown;
+  /** Whether it does so for any assignment. */
+  async?: boolean;
   /** Describes what the last call made. */
   outputs?(): string[] | Promise<string[]>;
   /** Repeated for as long as the calls are timed. */
@@ -63,7 +65,7 @@ export async function describe(
 
 class Session {
   readonly #resident = process.memoryUsage.rss();
-  #current?: { task: Task; async: boolean };
+  #task?: Task;
 
   constructor(readonly library: Library) {}
 
@@ -72,7 +74,7 @@ class Session {
       case 'prepare':
         // A task that was refused half way is never finished.
         this.#release();
-        this.#current = { task: await this.library.prepare(request), async: request.async };
+        this.#task = { async: request.async, ...(await this.library.prepare(request)) };
         return {};
       case 'time':
         return this.#time(request.calls);
@@ -80,7 +82,7 @@ class Session {
         await rest();
         return {};
       case 'finish': {
-        const outputs = (await this.#current?.task.outputs?.()) ?? [];
+        const outputs = (request.describe && (await this.#task?.outputs?.())) || [];
         this.#release();
         return { outputs };
       }
@@ -88,14 +90,13 @@ class Session {
   }
 
   #release(): void {
-    this.#current = undefined;
+    this.#task = undefined;
     this.library.release?.();
   }
 
   async #time(calls: number): Promise<Timing> {
-    if (!this.#current) throw new Error('time: no workload is prepared');
-    const { task, async } = this.#current;
-    const { call, background, clock = () => performance.now() } = task;
+    if (!this.#task) throw new Error('time: no workload is prepared');
+    const { call, async, background, clock = () => performance.now() } = this.#task;
     await this.library.synchronize?.();
     const stopBackground = background && keepRunning(background);
     const stopWatching = async ? watchStalls() : undefined;

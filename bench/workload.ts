@@ -49,7 +49,7 @@ export interface Checkpoint {
 /** One value for each index of `dim`. */
 export interface Affine {
   scale: number[];
-  bias: number[];
+  bias?: number[];
   dim: number;
 }
 
@@ -62,11 +62,14 @@ export type Copy = {
 };
 /** An entry of each library's table of calls, which is given one tensor. */
 export type Call = { kind: 'call'; name: string; from: Operand };
-/** Its sources are separate tensors, one for each row of `from`. */
+/** Its sources are separate tensors, one for each index of `from`'s first dimension. */
 export type Batch = {
   kind: 'batch';
   name: 'moveAll' | 'copyAll' | 'cat' | 'stack';
   from: Operand;
+  to: Place;
+  /** For `cat` and `stack`. */
+  dim: number;
 };
 /** An upload and a download, at once on two streams or one after the other. */
 export type Duplex = { kind: 'duplex'; from: Operand; together: boolean };

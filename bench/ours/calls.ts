@@ -1,25 +1,40 @@
 /** The calls that take one tensor, by the names that peers/ also use. */
 import {
+  compileKernel,
+  compileKernelAsync,
   createEvent,
   createStream,
   empty,
+  emptyAll,
   fromBuffer,
+  fromDLPack,
+  fromSegment,
   full,
   memoryStats,
+  receive,
+  routeOf,
   scope,
+  share,
+  shareAsync,
   synchronize,
   synchronizeAsync,
   type Tensor,
   tensor,
+  toDLPack,
+  toDLPackAsync,
+  toIpc,
+  toIpcAsync,
   withDevice,
   withStream,
   zeros,
 } from 'tensorferry';
+import { Unsupported } from '../protocol.js';
 import { type Context, named, type OurTask } from './context.js';
 
 type Recipe = (x: Tensor, context: Context) => OurTask | Promise<OurTask>;
 
 const FILL_VALUE = 3;
+const KERNEL = 'extern "C" __global__ void put(float* x, float value) { x[threadIdx.x] = value; }';
 
 const like = ({ dtype, device }: Tensor) => ({ dtype, device });
 
@@ -149,6 +164,46 @@ export const CALLS: Record<string, Recipe> = {
     (x) => synchronizeAsync(x.device),
   ),
   memoryStats: plain((x) => memoryStats(x.device)),
+
+  routeOf: plain((x) => routeOf(x, x)),
+  emptyAll(x) {
+    const specs = [{ shape: x.shape, ...like(x) }];
+    return { call: async () => (await emptyAll(specs))[0].dispose() };
+  },
+
+  launch(x, context) {
+    const kernel = compileKernel(KERNEL, { device: x.device });
+    const options = { grid: 1, block: x.numel };
+    return context.writing(
+      x,
+      () => kernel.launch(options, x, FILL_VALUE),
+      () => kernel.launchAsync(options, x, FILL_VALUE),
+    );
+  },
+  'cached compileKernel': plain(
+    ({ device }) => compileKernel(KERNEL, { device }),
+    ({ device }) => compileKernelAsync(KERNEL, { device }),
+  ),
+  'share and receive': (x, context) =>
+    context.making(
+      () => receive(share(x)),
+      async () => receive(await shareAsync(x)),
+    ),
+  'DLPack and back': (x, context) =>
+    context.making(
+      () => fromDLPack(toDLPack(x)),
+      async () => fromDLPack(await toDLPackAsync(x)),
+    ),
+  toIpc(x, context) {
+    const exported = context.own(empty(x.shape, { ...like(x), ipc: true }));
+    return { call: () => (context.assignment.async ? toIpcAsync : toIpc)(exported) };
+  },
+  fromSegment(x, context) {
+    const pointer = x.withSegment('read', (loan) => loan.pointer);
+    if (pointer === undefined) throw new Unsupported(`${x.device} has no addresses`);
+    const options = { shape: x.shape, dtype: x.dtype, nbytes: x.nbytes };
+    return context.making(() => fromSegment(x.device, pointer, options));
+  },
 
   /** Holds a tensor for each row, and frees every other one before the rest. */
   'live allocations'(x) {

@@ -13,7 +13,7 @@ import { simBackend } from 'tensorferry/sim';
 import { describe, type Library } from '../serve.js';
 import { CALLS } from './calls.js';
 import { Context, type OurTask } from './context.js';
-import { besideTask, copyTask, duplexTask } from './copies.js';
+import { batchTask, besideTask, copyTask, duplexTask } from './copies.js';
 import { fileTask } from './files.js';
 import { commandTask, importTask } from './processes.js';
 
@@ -66,7 +66,7 @@ function taskFor(context: Context): OurTask | Promise<OurTask> {
     case 'call':
       return CALLS[operation.name](context.source(operation.from), context);
     case 'batch':
-      throw new Error('batch');
+      return batchTask(operation, context);
     case 'duplex':
       return duplexTask(operation, context);
     case 'beside':

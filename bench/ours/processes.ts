@@ -1,5 +1,6 @@
 /** Our tasks that are whole processes, started as a user would. */
 import { execFileSync } from 'node:child_process';
+import { Unsupported } from '../protocol.js';
 import type { Shell, Start } from '../workload.js';
 import type { Context, OurTask } from './context.js';
 
@@ -13,6 +14,7 @@ export function commandTask({ args }: Shell, { assignment }: Context): OurTask {
 
 /** The child times itself, which leaves out Node's own start. */
 export function importTask({ firstTensor }: Start, { device }: Context): OurTask {
+  if (firstTensor && device.type === 'sim') throw new Unsupported('a program must register it');
   const script = `
     const start = performance.now();
     const { tensor, deviceAsync } = await import('tensorferry');

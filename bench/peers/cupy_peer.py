@@ -5,13 +5,20 @@ import cupyx
 import ml_dtypes  # noqa: F401 (gives NumPy and CuPy bfloat16)
 import numpy as np
 from numpy_peer import NumPyPeer
-from peer import Task, rearranges, unchecked, writing
+from peer import FILL_VALUE, WINDOW_BYTES, Task, rearranges, unchecked, writing
+
+KERNEL = 'extern "C" __global__ void put(float* x, float value) { x[threadIdx.x] = value; }'
+
+
+def launch(x):
+    kernel = cupy.RawKernel(KERNEL, "put")
+    return writing(x, partial(kernel, (1,), (x.size,), (x, np.float32(FILL_VALUE))))
 
 
 class CuPyPeer(NumPyPeer):
     version = f"CuPy {cupy.__version__}"
     lacks = ("float8_e4m3fn", "float8_e5m2")
-    calls = {"empty": lambda x: unchecked(partial(cupy.empty, x.shape, x.dtype))}
+    calls = {"empty": lambda x: unchecked(partial(cupy.empty, x.shape, x.dtype)), "launch": launch}
 
     def __init__(self, index, threads):
         super().__init__(threads)
@@ -19,6 +26,7 @@ class CuPyPeer(NumPyPeer):
         self.device.use()
         self.device_name = f"cuda:{index}"
         cupy.empty(1)  # Starts the driver.
+        self._window = np.empty(WINDOW_BYTES, np.uint8)
 
     def zeros(self, shape, dtype, place):
         make = {"host": np.zeros, "pinned": cupyx.zeros_pinned, "device": cupy.zeros}[place]
@@ -30,8 +38,10 @@ class CuPyPeer(NumPyPeer):
     def to_bytes(self, array):
         if isinstance(array, np.ndarray):
             return super().to_bytes(array)
-        data = cupy.ascontiguousarray(array).reshape(-1).view(np.uint8)
-        return data.get(out=self.scratch(data.size))
+        return cupy.ascontiguousarray(array).reshape(-1).view(np.uint8)
+
+    def to_numpy(self, data):
+        return data if isinstance(data, np.ndarray) else data.get(out=self._window[: len(data)])
 
     def copy_from(self, base, operation):
         leaves = operation["from"]["place"] == "device"

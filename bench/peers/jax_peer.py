@@ -43,7 +43,15 @@ class JaxPeer(NumPyPeer):
 
     def copy_from(self, base, operation):
         steps, dtype = operation["from"]["view"], np.dtype(operation["to"]["dtype"])
-        convert = jax.jit(lambda array: jnp.copy(self.viewed(array, steps).astype(dtype)))
+        factors = self.factors(operation, np.float32) if "affine" in operation else []
+
+        @jax.jit
+        def convert(array):
+            array = self.viewed(array, steps)
+            if factors:
+                array = array.astype(np.float32) * factors[0] + sum(factors[1:])
+            return jnp.copy(array.astype(dtype))
+
         if operation["to"]["place"] == "host":
             # An array remembers its host copy, so each download needs a new one on the device.
             return Task(lambda: np.asarray(convert(base)))

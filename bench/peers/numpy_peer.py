@@ -39,10 +39,22 @@ class NumPyPeer(Peer):
     def copy_from(self, base, operation):
         """`base` is the source before its view steps."""
         source = self.viewed(base, operation["from"]["view"])
+        if "affine" in operation:
+            return self._scaled(source, operation)
         if operation["into"] == "new":
             return Task(partial(source.astype, np.dtype(operation["to"]["dtype"]), "C"))
         destination = self.destination(operation["to"])
         return writing(destination, partial(setitem, destination, ..., source))
+
+    def _scaled(self, source, operation):
+        destination = self.destination(operation["to"])
+        scale, bias = self.factors(operation, destination.dtype)
+
+        def call():
+            np.multiply(source, scale, out=destination)
+            np.add(destination, bias, out=destination)
+
+        return writing(destination, call)
 
 
 def create(device, threads):

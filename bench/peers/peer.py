@@ -13,6 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 DIGEST_CHUNK = 1 << 20
+# Outputs come to the host through one window, because touching new pages costs more than the copy.
+WINDOW_BYTES = 64 << 20
+FILL_VALUE = 3
 
 
 class Task(NamedTuple):
@@ -45,7 +48,6 @@ class Peer(ABC):
 
     def __init__(self, threads):
         self._pool = ThreadPoolExecutor(threads)
-        self._scratch = np.empty(0, np.uint8)
 
     @abstractmethod
     def zeros(self, shape, dtype, place): ...
@@ -56,10 +58,17 @@ class Peer(ABC):
 
     @abstractmethod
     def to_bytes(self, array):
-        """The array's bytes in row-major order, as a NumPy array."""
+        """The array's bytes in row-major order, in one dimension."""
 
     @abstractmethod
     def is_row_major(self, array): ...
+
+    def to_numpy(self, data):
+        """At most WINDOW_BYTES of what `to_bytes` gave, valid until the next call."""
+        return data
+
+    def from_list(self, values, dtype):
+        return np.array(values, dtype)
 
     def permute(self, array, dims):
         return array.transpose(dims)
@@ -98,7 +107,8 @@ class Peer(ABC):
         return self.viewed(self.base(operand), operand["view"])
 
     def period(self, operand):
-        return self.from_bytes(np.fromfile(self.input, np.uint8), operand["dtype"], operand["place"])
+        data = np.fromfile(self.input, np.uint8)
+        return self.from_bytes(data, operand["dtype"], operand["place"])
 
     def base(self, operand):
         """The operand with its values, before its view steps."""
@@ -111,6 +121,13 @@ class Peer(ABC):
             filled += length
         return flat.reshape(operand["shape"])
 
+    def factors(self, operation, dtype):
+        """The scale, and any bias, on the device and shaped to broadcast over the result."""
+        affine, shape = operation["affine"], [1] * len(operation["to"]["shape"])
+        shape[affine["dim"]] = -1
+        given = (affine[name] for name in ("scale", "bias") if name in affine)
+        return [self.from_list(values, dtype).reshape(shape) for values in given]
+
     def viewed(self, array, steps):
         for step in steps:
             if step["op"] == "slice":
@@ -119,12 +136,6 @@ class Peer(ABC):
             else:
                 array = getattr(self, step["op"])(array, step["dims"])
         return array
-
-    def scratch(self, nbytes):
-        """Host memory for a download, kept because touching new pages costs more than the copy."""
-        if self._scratch.size < nbytes:
-            self._scratch = np.empty(nbytes, np.uint8)
-        return self._scratch[:nbytes]
 
     def describe(self, task, result):
         lines = []
@@ -137,6 +148,9 @@ class Peer(ABC):
         return lines
 
     def _digest(self, data):
-        chunks = [data[at : at + DIGEST_CHUNK] for at in range(0, data.size, DIGEST_CHUNK)]
-        each = self._pool.map if len(chunks) > 1 else map
-        return zlib.crc32(np.fromiter(each(zlib.crc32, chunks), "<u4"))
+        crcs = []
+        for start in range(0, len(data), WINDOW_BYTES):
+            window = self.to_numpy(data[start : start + WINDOW_BYTES])
+            chunks = [window[at : at + DIGEST_CHUNK] for at in range(0, len(window), DIGEST_CHUNK)]
+            crcs.extend((self._pool.map if len(chunks) > 1 else map)(zlib.crc32, chunks))
+        return zlib.crc32(np.array(crcs, "<u4"))

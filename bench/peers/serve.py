@@ -35,8 +35,8 @@ class Session:
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
         return {"seconds": seconds, "addedBytes": peak - self.resident}
 
-    def finish(self, _):
-        outputs = self.peer.describe(self.task, self.result)
+    def finish(self, wanted):
+        outputs = self.peer.describe(self.task, self.result) if wanted["describe"] else []
         self.task = self.result = None
         self.peer.empty_cache()
         return {"outputs": outputs}

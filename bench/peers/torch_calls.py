@@ -3,9 +3,7 @@
 from functools import partial
 
 import torch
-from peer import Task, unchecked
-
-FILL_VALUE = 3
+from peer import FILL_VALUE, Task, unchecked
 
 
 def like(x):
@@ -79,6 +77,7 @@ CALLS = {
     "toBytes": lambda x: unchecked(lambda: x.cpu().numpy().tobytes()),
     "item": lambda x: unchecked(x.item),
     "data": lambda x: unchecked(x.numpy),
+    "DLPack and back": lambda x: Task(lambda: torch.from_dlpack(torch.to_dlpack(x))),
     "withDevice": on_gpu(lambda x: entering(torch.cuda.device, x.device)),
     "withStream": on_gpu(lambda x: entering(torch.cuda.stream, torch.cuda.Stream())),
     "event": on_gpu(record_and_wait),

@@ -1,9 +1,9 @@
 from contextlib import nullcontext
-from functools import partial
+from functools import cached_property, partial
 
 import safetensors
 import torch
-from peer import Peer, Task, rearranges
+from peer import WINDOW_BYTES, Peer, Task, rearranges
 from torch_calls import CALLS
 from torch_files import MAPPED, reader, writer
 
@@ -38,11 +38,18 @@ class TorchPeer(Peer):
     def from_bytes(self, data, dtype, place):
         return torch.from_numpy(data).view(getattr(torch, dtype)).to(self._device_of(place))
 
+    def from_list(self, values, dtype):
+        return torch.tensor(values, **self._options(dtype, "device"))
+
     def to_bytes(self, array):
-        data = array.contiguous().view(-1).view(torch.uint8)
-        if data.is_cuda:
-            data = torch.from_numpy(self.scratch(data.numel())).copy_(data)
-        return data.numpy()
+        return array.contiguous().view(-1).view(torch.uint8)
+
+    def to_numpy(self, data):
+        return (self._window[: len(data)].copy_(data) if data.is_cuda else data).numpy()
+
+    @cached_property
+    def _window(self):
+        return torch.empty(WINDOW_BYTES, dtype=torch.uint8, pin_memory=True)
 
     def is_row_major(self, array):
         return array.is_contiguous()
@@ -65,12 +72,34 @@ class TorchPeer(Peer):
             return Task(partial(source.to, options["dtype"]))
         else:
             finish = partial(row_major_copy, device=options["device"], dtype=options["dtype"])
+        if "affine" in operation:
+            finish = self._then_scaled(finish, operation)
         if steps and steps[-1]["op"] == "flip":
             return Task(lambda: finish(source.flip(steps[-1]["dims"])))
         if origin != "device" and place == "device" and rearranges(operation):
             # In one call, PyTorch would rearrange on the host, which is several times slower.
             return Task(lambda: finish(source.to(self.device)))
         return Task(partial(finish, source))
+
+    def _then_scaled(self, convert, operation):
+        scale, *bias = self.factors(operation, operation["to"]["dtype"])
+
+        def finish(source):
+            result = convert(source)
+            return torch.addcmul(*bias, result, scale, out=result) if bias else result.mul_(scale)
+
+        return finish
+
+    def batch(self, operation):
+        sources = [row.clone() for row in self.source(operation["from"])]
+        name, device = operation["name"], self._device_of(operation["to"])
+        if name in ("cat", "stack"):
+            join = partial(getattr(torch, name), sources, operation["dim"])
+            return Task(lambda: join().to(device))
+        if name == "moveAll":
+            return Task(lambda: [source.to(device, copy=True) for source in sources], numbered)
+        results = [torch.zeros_like(source, device=device) for source in sources]
+        return Task(partial(torch._foreach_copy_, results, sources), lambda _: numbered(results))
 
     def duplex(self, operation):
         host, device = operation["from"], {**operation["from"], "place": "device"}
@@ -116,7 +145,8 @@ class TorchPeer(Peer):
     def convert(self, operation):
         def converted():
             tensors = reader("safetensors")(self.input, self.device_name)
-            return {n: row_major_copy(t.t(), self.device, torch.bfloat16) for n, t in tensors.items()}
+            change = partial(row_major_copy, device=self.device, dtype=torch.bfloat16)
+            return {name: change(tensor.t()) for name, tensor in tensors.items()}
 
         return self._saving(operation, converted)
 
@@ -127,6 +157,10 @@ class TorchPeer(Peer):
     def empty_cache(self):
         if self.on_gpu:
             torch.cuda.empty_cache()
+
+
+def numbered(tensors):
+    return dict(enumerate(tensors))
 
 
 def row_major_copy(tensor, device, dtype):

@@ -4,6 +4,7 @@ import { formatBytes } from '../format.js';
 import type { Checkpoint, Goal, Group, Operand, Workload } from '../workload.js';
 import {
   aiming,
+  batch,
   bytes,
   call,
   copy,
@@ -27,6 +28,7 @@ const CASTABLE = DTYPES.filter((dtype) => !/fnu|x2/.test(dtype));
 const LINEAR: Goal = { share: 0.8 };
 
 const both = (row: Workload): Workload => ({ ...row, calls: 'both' });
+const asyncOnly = (row: Workload): Workload => ({ ...row, calls: 'async' });
 const turned = (from: Operand): Operand => ({ ...from, view: [{ op: 'permute', dims: [1, 0] }] });
 export const timed = (row: Workload): Workload => ({ ...row, nbytes: undefined });
 
@@ -40,6 +42,23 @@ export const SMALL_CALLS = {
   },
 };
 
+export const LAUNCH = call('launch', SMALL, 'launch a cached kernel');
+
+/** `origin` is where the tensors that are moved start. */
+export function batches(scale: number, origin: Operand['place'], moveGoals: Goal[]): Group {
+  const small = operand([Math.ceil(1000 * Math.sqrt(scale)), KiB], 'float32');
+  const frames = operand(scaled([64, 224, 224, 3], scale), 'uint8', origin);
+  const rows = [
+    aiming(batch('moveAll', { ...small, place: origin }, 'device'), ...moveGoals),
+    ...(origin === 'device' ? [] : [batch('moveAll', small, origin)]),
+    batch('copyAll', small, 'device'),
+    batch('cat', small, 'device'),
+    batch('cat', operand([4, ...scaled([8192, 1024], scale)], 'float32'), 'device', 1),
+    batch('stack', frames, 'device'),
+  ];
+  return { title: 'Batches', rows, peers: ['torch'], effort: 0.5, charted: true };
+}
+
 export function otherCalls(): Group {
   const on = (from: Operand, names: string) => names.split(' ').map((name) => call(name, from));
   const onHost: Operand = { ...SMALL, place: 'host' };
@@ -48,13 +67,19 @@ export function otherCalls(): Group {
     call('tensor from arrays', SMALL),
     call('tensor from a typed array', SMALL),
     ...on(onHost, 'fromBuffer data'),
-    ...on(SMALL, `${VIEWS} clone retain scope withDevice withStream memoryStats`),
+    ...on(
+      SMALL,
+      `${VIEWS} clone retain scope withDevice withStream memoryStats routeOf fromSegment`,
+    ),
     ...on(turned(SMALL), 'contiguous reshape'),
     ...on(SMALL, 'fill toArray toTypedArray toBytes withSegment event synchronize').map(both),
     both(call('item', operand([1], 'float32'))),
-    { ...call('withData', onHost), calls: 'async' } satisfies Workload,
+    ...['share and receive', 'DLPack and back', 'toIpc', 'launch', 'cached compileKernel'].map(
+      (name) => both(call(name, SMALL)),
+    ),
+    ...[call('withData', onHost), call('emptyAll', SMALL)].map(asyncOnly),
   ];
-  return { title: 'Other calls on 8x8', rows, peers: ['torch'], effort: 0.2 };
+  return { title: 'Other calls on 8x8', rows, peers: ['torch'], effort: 0.3 };
 }
 
 /** Calls other than copies, on tensors large enough that the bytes are what counts. */
@@ -87,10 +112,12 @@ export function sizes(scale: number, routes: Record<string, Route>): Group {
   const rows = Object.entries(routes).flatMap(([label, route]) =>
     [64, 4 * KiB, 256 * KiB, 4 * MiB, 64 * MiB, 4 * GiB].map((size) => {
       const change = bytes(route.from === route.to ? size / 2 : size);
-      return size < MiB ? timed(copy(change, route, 1, label)) : copy(change, route, scale, label);
+      if (size < MiB) return both(timed(copy(change, route, 1, label)));
+      const row = copy(change, route, scale, label);
+      return size < GiB ? both(row) : row;
     }),
   );
-  return { title: 'Sizes', rows: rows.map(both), peers: ['torch'], effort: 0.3 };
+  return { title: 'Sizes', rows, peers: ['torch'], effort: 0.3 };
 }
 
 /** Every pair, each reading and writing `nbytes` in all. */
@@ -137,7 +164,7 @@ export function together(scale: number, hosts: Operand['place'][]): Group {
       baseline: alone.name,
     }),
   );
-  const rows = [...duplex, alone, ...beside].map((row) => ({ ...row, calls: 'async' as const }));
+  const rows = [...duplex, alone, ...beside].map(asyncOnly);
   return { title: 'Copies at once', rows, peers: [], baselines: 'alone', effort: 0.3 };
 }
 
@@ -159,6 +186,10 @@ export function growth(scale: number, route: Route): Group {
   });
   const rows = [
     ...tenfold(32 * MiB, (count) => copy(bytes(4 * count), route, 1, 'copy')),
+    ...tenfold(1000, (count) => ({
+      ...batch('moveAll', operand([count, KiB], 'float32', route.from), route.to),
+      calls: undefined,
+    })),
     ...tenfold(2000, many),
     ...tenfold(2000, (count) => inMemory(many(count))),
     ...tenfold(10_000, rowsOf('live allocations', 512)),
@@ -175,9 +206,11 @@ function manyTensors(tensors: number): Checkpoint {
   return { nbytes: tensors * 4 * KiB, dtype: 'float32', format: 'safetensors', tensors };
 }
 
-/** NumPy is the peer for its own formats. */
+/** A save is of a quarter as much, since the disk sets its pace. */
 export function formats(model: Checkpoint, scale: number): Group {
   const one = { ...model, tensors: 1 };
+  const many = Math.max(2, Math.ceil(2000 * scale));
+  const quarter = (checkpoint: Checkpoint) => ({ ...checkpoint, nbytes: checkpoint.nbytes / 4 });
   const written: Checkpoint[] = [
     model,
     { ...model, format: 'shards' },
@@ -185,14 +218,14 @@ export function formats(model: Checkpoint, scale: number): Group {
     { ...model, format: 'npz' },
     { ...one, format: 'npy' },
     { ...one, format: 'raw' },
-    manyTensors(Math.ceil(2000 * scale) + 1),
+    manyTensors(many),
   ];
-  const whole = file('convert', model);
+  const whole = file('convert', quarter(model));
   const rows = [
     ...[...written, { ...model, format: 'gguf' as const }].map((each) => file('load', each)),
     { ...file('slices', model), name: 'open, and read half of each tensor' },
-    ...written.map((each) => file('save', each)),
-    { ...whole, name: 'load, cast to bfloat16, transpose, save' },
+    ...written.map((each) => file('save', each.tensors === many ? each : quarter(each))),
+    { ...whole, name: `${whole.name}: load, to bfloat16, transpose, save` },
   ];
   return {
     title: 'Formats',

@@ -1,5 +1,6 @@
 import type { Checkpoint, Group, Workload } from '../workload.js';
 import {
+  batches,
   bulkCalls,
   casts,
   coldLoads,
@@ -9,19 +10,23 @@ import {
   processes,
   SMALL_CALLS,
   sizes,
+  timed,
   together,
 } from './common.js';
 import {
   aiming,
   channelsLast,
   copy,
+  dequantised,
   file,
   flat,
+  GiB,
   images,
   KiB,
   LEVEL,
   MiB,
   middleSwapped,
+  normalised,
   reversed,
   type Sizing,
   transposed,
@@ -58,7 +63,7 @@ export function cpuSuite(sizing: Sizing): Group[] {
     effort: 0.7,
     charted: true,
   });
-  const model: Checkpoint = { nbytes: 256 * MiB * scale, dtype: 'float32', format: 'safetensors' };
+  const model: Checkpoint = { nbytes: GiB * scale, dtype: 'float32', format: 'safetensors' };
   const first = (row: Workload): Workload => ({ ...row, measure: 'first' });
 
   return [
@@ -72,6 +77,14 @@ export function cpuSuite(sizing: Sizing): Group[] {
       peers,
       charted: true,
     },
+    javaScript(scale),
+    {
+      title: 'Scaled copies',
+      rows: [normalised(256), dequantised(SQUARE)].map((change) => copy(change, WITHIN, scale)),
+      peers,
+      charted: true,
+    },
+    { ...batches(scale, 'device', []), effort: 2 },
     sweep(sizing, {
       sizes: [128 * MiB, 8 * MiB, 256 * KiB],
       lineBytes: 64,
@@ -80,11 +93,11 @@ export function cpuSuite(sizing: Sizing): Group[] {
     }),
     casts(64 * MiB * scale, [], peers),
     sizes(scale, { copy: WITHIN }),
-    otherCalls(),
+    { ...otherCalls(), effort: 1 },
     bulkCalls(scale),
     together(scale, []),
     growth(scale, WITHIN),
-    { ...formats(model, scale), charted: true },
+    { ...formats(model, scale), effort: 1, charted: true },
     {
       title: 'First call',
       rows: [file('load', model), copy(CHANGES[6], { ...WITHIN, into: 'new' }, scale)].map(first),
@@ -93,4 +106,22 @@ export function cpuSuite(sizing: Sizing): Group[] {
     processes(model),
     coldLoads(model),
   ];
+}
+
+/** Only we and the loop can write into an existing tensor, so the other rows make a new one. */
+function javaScript(scale: number): Group {
+  const intoNew = [
+    normalised(64),
+    flat([4096, 4096], 'uint8', 'float32'),
+    transposed([4096, 4096], 'float32'),
+    channelsLast([16, 64, 112, 112], 'float32'),
+  ].map((change) => copy(change, { ...WITHIN, into: 'new' }, scale));
+  const reusing = aiming(copy(normalised(64), WITHIN, scale, 'into existing'), { ratio: 4 });
+  const rows: Workload[] = [{ ...reusing, peers: ['loop'] }, ...intoNew];
+  return {
+    title: 'JavaScript',
+    rows: rows.map(timed),
+    peers: ['loop', 'tfjs', 'jaxjs'],
+    charted: true,
+  };
 }

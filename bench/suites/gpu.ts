@@ -1,11 +1,13 @@
 /** The targets in GB/s and in seconds are those of an H100 on PCIe 5 with 16 cores. */
 import type { Checkpoint, Goal, Group, Workload } from '../workload.js';
 import {
+  batches,
   bulkCalls,
   casts,
   coldLoads,
   formats,
   growth,
+  LAUNCH,
   otherCalls,
   processes,
   SMALL_CALLS,
@@ -19,6 +21,7 @@ import {
   channelsLast,
   copy,
   DOWNLOAD,
+  dequantised,
   file,
   flat,
   GiB,
@@ -28,6 +31,7 @@ import {
   middleSwapped,
   middleThird,
   NO_STALL,
+  normalised,
   type Route,
   reversed,
   type Sizing,
@@ -46,7 +50,7 @@ const rate = (gigabytesPerSecond: number): Goal => ({ gigabytesPerSecond });
 export function gpuSuite(sizing: Sizing): Group[] {
   const { scale } = sizing;
   const large: Checkpoint = { nbytes: 4 * GiB * scale, dtype: 'bfloat16', format: 'safetensors' };
-  const model: Checkpoint = { ...large, nbytes: 256 * MiB * scale, dtype: 'float32' };
+  const model: Checkpoint = { ...large, nbytes: 512 * MiB * scale, dtype: 'float32' };
   return [
     transfers(scale),
     pinnedTransfers(scale),
@@ -57,45 +61,59 @@ export function gpuSuite(sizing: Sizing): Group[] {
         aiming(SMALL_CALLS.allocate, { seconds: 0.5e-6 }),
         aiming(SMALL_CALLS.copy, { seconds: 3.3e-6 }),
         aiming(SMALL_CALLS.cast, { seconds: 3.8e-6 }),
+        aiming(LAUNCH, { seconds: 3.5e-6 }),
       ],
       peers: ['torch', 'cupy'],
+      charted: true,
+    },
+    batches(scale, 'host', [{ seconds: 0.0013 }]),
+    {
+      title: 'Scaled copies',
+      rows: [
+        copy(normalised(1024), WITHIN, scale),
+        copy(dequantised(SQUARE), WITHIN, scale),
+        copy(normalised(256), UPLOAD, scale, 'upload'),
+      ],
+      peers: ['torch', 'jax'],
+      effort: 0.4,
       charted: true,
     },
     checkpoints(large),
     firstCalls(large, scale),
     sweep(sizing, {
-      sizes: [256 * MiB, 256 * MiB, GiB],
+      sizes: [256 * MiB, 256 * MiB, 256 * MiB, GiB],
       lineBytes: 128,
       peers: ['torch'],
       wholeLineGoals: [NEAR_FLAT],
     }),
     together(scale, ['host', 'pinned']),
-    routes(scale),
-    sizes(scale, { upload: UPLOAD, download: DOWNLOAD, 'on the device': WITHIN }),
-    otherCalls(),
-    bulkCalls(scale),
     growth(scale, UPLOAD),
     formats(model, scale),
     processes(model),
     coldLoads(model),
+    routes(scale),
+    sizes(scale, { upload: UPLOAD, download: DOWNLOAD, 'on the device': WITHIN }),
+    otherCalls(),
+    bulkCalls(scale),
     casts(256 * MiB * scale, [NEAR_FLAT], ['torch']),
   ];
 }
 
 function transfers(scale: number): Group {
   const upload = (change: Change) => copy(change, UPLOAD, scale, 'upload');
-  const rows = [
-    aiming(upload(bytes(GiB)), rate(45)),
-    aiming(upload(bytes(16 * MiB)), rate(35)),
-    aiming(copy(bytes(GiB), DOWNLOAD, scale, 'download into existing'), rate(45)),
-    aiming(copy(bytes(GiB), DOWNLOAD_NEW, scale, 'download into new'), rate(45)),
+  const download = (route: Route) => copy(bytes(GiB), route, scale, `download into ${route.into}`);
+  const rows: Workload[] = [
+    { ...aiming(upload(bytes(GiB)), rate(45)), peers: ['torch', 'cupy', 'jax'] },
+    { ...aiming(upload(bytes(16 * MiB)), rate(35)), peers: ['torch', 'cupy', 'jax'] },
+    aiming(download(DOWNLOAD), rate(45)),
+    aiming(download(DOWNLOAD_NEW), rate(45)),
     aiming(upload(transposed([8192, 8192], 'float32')), rate(40)),
     aiming(upload(images(256, 'float16')), rate(30)),
   ];
   return {
     title: 'Transfers',
     rows: rows.map((row) => ({ ...aiming(row, NO_STALL), calls: 'both' })),
-    peers: ['torch', 'cupy', 'jax'],
+    peers: ['torch', 'cupy'],
     effort: 0.7,
     charted: true,
   };
@@ -135,7 +153,7 @@ function copies(scale: number): Group[] {
     {
       title: 'Flat GPU copies',
       rows: [ceiling, ...narrowing.map((change) => below(change, LEVEL))],
-      peers: ['torch', 'jax'],
+      peers: ['torch'],
       ...common,
     },
     {
@@ -163,7 +181,7 @@ function checkpoints(large: Checkpoint): Group {
     aiming(file('load', { ...large, format: 'pt' }), rate(45), NO_STALL),
     { ...aiming(file('save', large), beatsTorchOrNearsDisk, NO_STALL), peers: ['torch', 'dd'] },
   ];
-  return { title: 'Checkpoints', rows, peers: ['torch'], charted: true };
+  return { title: 'Checkpoints', rows, peers: ['torch'], effort: 0.5, charted: true };
 }
 
 function firstCalls(large: Checkpoint, scale: number): Group {
@@ -174,7 +192,7 @@ function firstCalls(large: Checkpoint, scale: number): Group {
     aiming(copy(bytes(GiB), DOWNLOAD_NEW, scale, 'download into new'), rate(20)),
     // Compiling a kernel takes 40 ms and more.
     aiming({ ...transpose, nbytes: undefined, peers: ['torch', 'jax'] }, { seconds: 0.02 }),
-    { ...load, name: `host memory to ${load.name}`, measure: 'memory' },
+    { ...load, name: `host memory to ${load.name}`, measure: 'memory', peers: [] },
   ];
   return {
     title: 'First call',

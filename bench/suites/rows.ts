@@ -4,6 +4,7 @@ import { checkpointBytes } from '../checkpoints.js';
 import { formatBytes } from '../format.js';
 import {
   type Affine,
+  type Batch,
   type Checkpoint,
   type Copy,
   type FileJob,
@@ -37,7 +38,7 @@ export interface Change {
   from: DType;
   to?: DType;
   view?: (shape: number[]) => ViewStep[];
-  affine?: Affine;
+  affine?: (shape: number[]) => Affine;
 }
 
 export interface Route {
@@ -68,6 +69,30 @@ export function images(count: number, to: DType): Change {
   return { ...permuted('NHWC to NCHW', [0, 3, 1, 2])([count, 224, 224, 3], 'uint8'), to };
 }
 
+/**
+ * Scales have so few bits that each product is exact. A peer that multiplies and then adds
+ * therefore rounds once, as we do, and must give the same bits.
+ */
+export function normalised(count: number): Change {
+  const [mean, std] = [
+    [0.485, 0.456, 0.406],
+    [0.229, 0.224, 0.225],
+  ];
+  const scale = std.map((one) => Math.round(2 ** 20 / (255 * one)) / 2 ** 20);
+  const bias = std.map((one, channel) => Math.fround(-mean[channel] / one));
+  const affine = () => ({ scale, bias, dim: 1 });
+  return { ...images(count, 'float32'), label: 'normalise to NCHW', affine };
+}
+
+/** With a scale for each row, which bfloat16 holds exactly. */
+export function dequantised(shape: number[]): Change {
+  const affine = ([length]: number[]) => ({
+    scale: Array.from({ length }, (_, row) => (1 + (row % 127)) / 1024),
+    dim: 0,
+  });
+  return { label: 'dequantise', shape, from: 'float8_e4m3fn', to: 'bfloat16', affine };
+}
+
 export function middleThird(shape: number[], from: DType): Change {
   const view = ([, columns]: number[]): ViewStep[] => {
     const third = Math.ceil(columns / 3);
@@ -96,13 +121,25 @@ export function copy(change: Change, route: Route, scale: number, prefix = ''): 
   const what = isPlain ? formatBytes(nbytes) : `${change.label} ${shape.join('x')} ${dtypes}`;
   return {
     name: prefix ? `${prefix}, ${what}` : what,
-    operation: { kind: 'copy', from, to, into: route.into, affine: change.affine },
+    operation: { kind: 'copy', from, to, into: route.into, affine: change.affine?.(shape) },
     nbytes,
   };
 }
 
 export function call(name: string, from: Operand, label = name): Workload {
   return { name: label, operation: { kind: 'call', name, from } };
+}
+
+/** `from` is the sources, stacked. */
+export function batch(name: Batch['name'], from: Operand, to: Place, dim = 0): Workload {
+  const [count, ...shape] = from.shape;
+  const each = formatBytes(numel(shape) * dtypeWidth(from.dtype));
+  const way = from.place === to ? '' : ` to the ${to}`;
+  return {
+    name: `${name} ${count} of ${each}${dim > 0 ? ` along dimension ${dim}` : ''}${way}`,
+    operation: { kind: 'batch', name, from, to, dim },
+    calls: 'both',
+  };
 }
 
 export function file(kind: FileJob['kind'], checkpoint: Checkpoint): Workload {
