@@ -2,7 +2,7 @@
 import { formatNumber, plainText } from './format.js';
 import { type GroupResult, meanRatio, ratioTo, worstBy } from './results.js';
 
-const [LABELS, PLOT, MARGIN, LINE] = [430, 400, 55, 17];
+const [LABELS, PLOT, MARGIN, LINE] = [450, 400, 55, 17];
 const COLOURS = { win: '#1a7f5a', loss: '#c9372c', text: '#222', rule: '#ddd' };
 
 /** A heading, if it has no ratio. */

@@ -24,7 +24,7 @@ export function formatVerdict({ target, met }: Verdict): string {
 function judge(goal: Goal, result: Result): Verdict {
   if ('ratio' in goal) return judgeRatio(goal, ratioTo(result, goal.to));
   if ('share' in goal) {
-    return { target: `${100 * goal.share}%`, met: inOrder(goal.share, result.share) };
+    return { target: `${Math.round(100 * goal.share)}%`, met: inOrder(goal.share, result.share) };
   }
   if ('seconds' in goal) {
     return { target: formatSeconds(goal.seconds), met: inOrder(ourCost(result), goal.seconds) };

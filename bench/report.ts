@@ -76,7 +76,7 @@ function tableOf(title: string, group: GroupResult, shown: Result[], withMeans: 
     const figures = [figure(ours, workload), figure(twin, workload), ...theirs];
     return [workload.name, ...figures, notesOn(result, group), formatAll(verdictsOf(result))];
   });
-  if (withMeans && (group.means || group.worst)) {
+  if (withMeans && (group.means || group.worst) && meanRatio(group.results).count > 0) {
     const byPeer = PEER_NAMES.map((peer) => formatMean(group.results, peer));
     const best = byPeer.filter(Boolean).length > 1 ? `${formatMean(group.results)} the best` : '';
     rows.push(['geometric mean', '', '', ...byPeer, best, formatAll(verdictsOfMeans(group))]);

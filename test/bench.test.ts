@@ -20,10 +20,10 @@ afterAll(() => rmSync(scratch, { recursive: true }));
 
 function bench(python, ...args) {
   const [json, markdown] = ['out.json', 'out.md'].map((name) => join(scratch, name));
-  const quick = ['--device', 'cpu', '--scale', '0.0002', '--seconds', '0.0001', '--folder', inputs];
+  const quick = ['--device', 'cpu', '--scale', '0.0002', '--seconds', '0.0001', '--seed', '1'];
   const { status, stdout, stderr } = spawnSync(
     process.execPath,
-    [main, ...quick, '--json', json, '--markdown', markdown, ...args],
+    [main, ...quick, '--folder', inputs, '--json', json, '--markdown', markdown, ...args],
     { cwd: root, encoding: 'utf8', env: { ...process.env, TENSORFERRY_PYTHON: python } },
   );
   expect(stderr).toBe('');
@@ -72,34 +72,56 @@ test('a peer that dies costs one row', () => {
   expect(status).toBe(1);
 });
 
-test('every GPU workload runs on the simulator', () => {
-  const { status, results } = bench(
+test('a time limit leaves rows out, and says so', () => {
+  const { results, markdown } = bench(
     '',
-    '--device',
-    'sim',
     '--peers',
     'none',
-    '--skip',
-    'casts|processes',
+    '--filter',
+    '^small',
+    '--limit',
+    '0.001',
   );
-  expect(results.length).toBeGreaterThan(30);
-  expect(results.filter(({ ours }) => ours.refused === 'failed')).toEqual([]);
+  expect(results).toEqual([]);
+  expect(markdown).toContain('Small calls: 4 rows were not run');
+});
+
+test('the JavaScript peers agree', () => {
+  const { status, results } = bench('', '--filter', '^javascript');
+  expect(results.map(({ check }) => check)).toEqual(Array(5).fill('checked'));
+  const timed = Object.entries(results[1].peers).filter(([, outcome]) => outcome.cost > 0);
+  expect(timed.map(([name]) => name)).toEqual(['loop', 'tfjs', 'jaxjs']);
   expect(status).toBe(0);
 });
 
-test.for(['cpu', 'gpu'])('PyTorch agrees on the whole %s suite', (suite, { skip }) => {
+// A few of the sweep's cases and of the casts stand for the rest.
+const SOME = [
+  '--cases',
+  '12',
+  '--skip',
+  '^casts: (?!float8_e5m2)|^processes|^first call|memory for',
+];
+
+test('the GPU suite runs on the simulator', () => {
+  const { status, results } = bench('', '--device', 'sim', '--peers', 'none', ...SOME);
+  const refused = results.filter(({ ours }) => ours.refused).map(({ workload }) => workload.name);
+  expect(results.length).toBeGreaterThan(150);
+  expect(refused.join()).toMatch(/^((launch|cached|share|DLPack|toIpc|fromSegment)[^,]*,?)+$/);
+  expect(status).toBe(0);
+});
+
+test('processes, first calls and cold loads are timed', () => {
+  const filter = '^processes: (import|.*inspect)|^first call: load|^cold.*gguf';
+  const { status, results } = bench('', '--peers', 'dd', '--filter', filter);
+  expect(results.map(({ ours }) => ours.cost > 0)).toEqual(Array(5).fill(true));
+  expect(status).toBe(0);
+});
+
+test('PyTorch and NumPy agree on the CPU suite', ({ skip }) => {
   const python = process.env.TENSORFERRY_PYTHON ?? 'python3';
   const absent = spawnSync(python, ['-c', 'import numpy, safetensors.torch']).status !== 0;
   skip(absent, `${python} lacks PyTorch, NumPy or safetensors; set TENSORFERRY_PYTHON`);
-  const args = [
-    '--suite',
-    suite,
-    '--peers',
-    'torch',
-    '--skip',
-    'casts|processes|first call|growth',
-  ];
-  const { status, results } = bench(python, ...args);
+  const { status, results } = bench(python, '--peers', 'torch,numpy', ...SOME);
   expect(results.filter(({ check }) => check === 'checked').length).toBeGreaterThan(100);
   expect(status).toBe(0);
 });

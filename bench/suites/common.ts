@@ -26,6 +26,10 @@ const VIEWS = 'permute slice select narrow flip expand squeeze unsqueeze view as
 const CASTABLE = DTYPES.filter((dtype) => !/fnu|x2/.test(dtype));
 /** Ten times the work may cost ten times as much, and noise. */
 const LINEAR: Goal = { share: 0.8 };
+/** More than one direction of a link can carry, by more than noise. */
+const BOTH_WAYS: Goal = { share: 1.3 };
+/** A fifth of what the large copy takes at 50 GB/s. */
+const NOT_QUEUED: Goal = { seconds: 0.001 };
 
 const both = (row: Workload): Workload => ({ ...row, calls: 'both' });
 const asyncOnly = (row: Workload): Workload => ({ ...row, calls: 'async' });
@@ -79,7 +83,7 @@ export function otherCalls(): Group {
     ),
     ...[call('withData', onHost), call('emptyAll', SMALL)].map(asyncOnly),
   ];
-  return { title: 'Other calls on 8x8', rows, peers: ['torch'], effort: 0.3 };
+  return { title: 'Other calls on 8x8', rows, peers: ['torch'], worst: 8, effort: 0.3 };
 }
 
 /** Calls other than copies, on tensors large enough that the bytes are what counts. */
@@ -151,6 +155,7 @@ export function together(scale: number, hosts: Operand['place'][]): Group {
         operation: { kind: 'duplex', from, together },
         nbytes: 2 * largeBytes,
         baseline: together ? name('in turn') : undefined,
+        goals: together ? [BOTH_WAYS] : [],
         peers: ['torch'],
       }),
     );
@@ -162,10 +167,11 @@ export function together(scale: number, hosts: Operand['place'][]): Group {
       name: `4 KiB beside ${formatBytes(largeBytes)}, in ${sameStorage ? 'one storage' : 'two storages'}`,
       operation: { kind: 'beside', from, largeBytes, sameStorage },
       baseline: alone.name,
+      goals: [NOT_QUEUED],
     }),
   );
   const rows = [...duplex, alone, ...beside].map(asyncOnly);
-  return { title: 'Copies at once', rows, peers: [], baselines: 'alone', effort: 0.3 };
+  return { title: 'Copies at once', rows, peers: [], baselines: 'one at a time', effort: 0.3 };
 }
 
 export function growth(scale: number, route: Route): Group {
@@ -177,7 +183,7 @@ export function growth(scale: number, route: Route): Group {
       const count = times * Math.ceil(usual * scale);
       return { ...rowFor(count), count };
     });
-    return [once, aiming({ ...more, baseline: once.name }, LINEAR)];
+    return [{ ...once, peers: [] }, aiming({ ...more, baseline: once.name }, LINEAR)];
   };
   const inMemory = (row: Workload): Workload => ({
     ...row,
@@ -199,7 +205,7 @@ export function growth(scale: number, route: Route): Group {
       call('resize', operand([count, 256], 'float32'), `${count} appends`),
     ),
   ];
-  return { title: 'Growth', rows, peers: [], baselines: 'linear', effort: 0.5 };
+  return { title: 'Growth', rows, peers: [], baselines: 'linear', worst: 4, effort: 0.5 };
 }
 
 function manyTensors(tensors: number): Checkpoint {
