@@ -33,8 +33,8 @@ function addPlugin({ parametersOn = () => COPY, ...options } = {}) {
   const [compiles, launches] = [[], []];
   const compile = (how, device) => {
     compiles.push(`${how} ${device}`);
-    const launch = (sizes, args, stream) => {
-      launches.push({ device, sizes, args });
+    const launch = (_sizes, args, stream) => {
+      launches.push({ device, args: [...args] });
       const [dst, src, n] = args;
       if (dst?.segment && src) sim.copyEngine.copy(dst, src, 4 * n, stream);
     };

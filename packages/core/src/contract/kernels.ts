@@ -25,7 +25,7 @@ export interface CompiledKernel<Segment = unknown, Stream = unknown> {
   /**
    * Queues the kernel, as a `CopyEngine` queues a copy. Core has checked each argument against its
    * parameter. Throws `INVALID_ARGUMENT` for sizes beyond the device's limits, and for an address
-   * that is not aligned as the kernel needs.
+   * that is not aligned as the kernel needs. `sizes` and `args` are valid only during the call.
    */
   launch(sizes: LaunchSizes, args: readonly DeviceArgument<Segment>[], stream: Stream): void;
 }

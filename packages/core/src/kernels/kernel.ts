@@ -7,9 +7,9 @@ import { asyncCall, blockingCall } from '../order/call.js';
 import type { Device } from '../runtime/device.js';
 import type { AsyncOptions } from '../tensor/convert.js';
 import { Tensor } from '../tensor/tensor.js';
-import { type Launch, launch, launchAsync, type Operand } from './launch.js';
+import { Launch } from './launch.js';
 import { Program, signatureOf, typeOf } from './program.js';
-import { type LaunchOptions, sizesOf } from './sizes.js';
+import type { LaunchOptions } from './sizes.js';
 import { ruleFor, type ValueRule } from './values.js';
 
 /** A pointer takes a contiguous tensor, or null. */
@@ -25,6 +25,8 @@ export class Kernel {
   readonly device: Device;
   readonly parameters: readonly KernelParameter[];
   readonly #program: Program;
+  /** Blocking launches never overlap, so they share one. */
+  readonly #blocking: Launch;
   /** The same, not frozen, since frozen arrays are slow. A pointer has no rule. */
   readonly #slots: readonly (KernelParameter & { readonly rule: ValueRule | undefined })[];
 
@@ -39,6 +41,7 @@ export class Kernel {
       ),
     );
     this.#program = program;
+    this.#blocking = new Launch(program, device, this.parameters);
     this.#slots = this.parameters.map((parameter) => ({
       ...parameter,
       rule: parameter.kind === 'value' ? ruleFor(parameter.dtype) : undefined,
@@ -48,8 +51,8 @@ export class Kernel {
   /** Queues the kernel on the current stream of its tensors' device. */
   launch(options: LaunchOptions, ...args: KernelArgument[]): void {
     checkOptions('launch', options, OPTIONS);
-    const request = this.#check('launch', options, args);
-    if (request) launch(blockingCall('launch'), request);
+    this.#fill('launch', this.#blocking, options, args);
+    this.#blocking.run(blockingCall('launch'));
   }
 
   /** Resolves once the kernel has run. */
@@ -59,8 +62,9 @@ export class Kernel {
   ): Promise<void> {
     checkOptions('launchAsync', options, ASYNC_OPTIONS);
     const call = asyncCall('launchAsync', options.signal);
-    const request = this.#check(call.operation, options, args);
-    if (request) await launchAsync(call, request);
+    const launch = new Launch(this.#program, this.device, this.#slots);
+    this.#fill(call.operation, launch, options, args);
+    await launch.runAsync(call);
   }
 
   toString(): string {
@@ -72,27 +76,24 @@ export class Kernel {
     return `Kernel(${this}, ${this.device})`;
   }
 
-  /** Undefined means that there is nothing to run. */
-  #check(operation: string, options: LaunchOptions, args: readonly unknown[]): Launch | undefined {
-    const sizes = sizesOf(operation, options);
+  #fill(operation: string, launch: Launch, options: LaunchOptions, args: readonly unknown[]): void {
+    launch.sizes.set(operation, options);
     if (args.length !== this.#slots.length) {
       throw invalid(operation, `${this} takes ${this.#slots.length} arguments, not ${args.length}`);
     }
-    const writes: Region[] = [];
-    const reads: Region[] = [];
     let device: Device | undefined;
-    const operands = args.map((argument, index): Operand => {
-      const { kind, rule } = this.#slots[index];
-      if (rule) return this.#checkValue(operation, index, argument, rule);
-      if (argument === null) return null;
-      const region = this.#checkTensor(operation, index, argument, device);
-      device = region.memory.device;
-      if (region.layout.numel === 0) return null;
-      (kind === 'write' ? writes : reads).push(region);
-      return region;
-    });
-    device ??= this.device;
-    return sizes && { program: this.#program, device, sizes, operands, writes, reads };
+    for (let index = 0; index < args.length; index++) {
+      const { rule } = this.#slots[index];
+      const argument = args[index];
+      if (rule) launch.args[index] = this.#checkValue(operation, index, argument, rule);
+      else if (argument === null) launch.regions[index] = undefined;
+      else {
+        const region = this.#checkTensor(operation, index, argument, device);
+        device = region.memory.device;
+        launch.regions[index] = region.layout.numel > 0 ? region : undefined;
+      }
+    }
+    launch.device = device ?? this.device;
   }
 
   #checkValue(operation: string, index: number, value: unknown, rule: ValueRule): number | bigint {
@@ -110,6 +111,7 @@ export class Kernel {
     const region = value.region(operation);
     const problem = this.#objectTo(region, this.#slots[index], device);
     if (problem) throw this.#refusal(operation, index, problem);
+    if (this.#slots[index].kind === 'write') region.memory.checkWritable(operation);
     return region;
   }
 

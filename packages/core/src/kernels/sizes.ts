@@ -18,33 +18,47 @@ const MAX_COUNT = 2 ** 31 - 1;
 const isCount = (value: unknown, least: number): value is number =>
   Number.isInteger(value) && (value as number) >= least && (value as number) <= MAX_COUNT;
 
-/** Undefined for a grid with no blocks. */
-export function sizesOf(operation: string, options: LaunchOptions): LaunchSizes | undefined {
-  const grid = extentOf(operation, 'grid', options.grid, 0);
-  const block = extentOf(operation, 'block', options.block, 1);
-  const { sharedBytes = 0 } = options;
-  if (!isCount(sharedBytes, 0)) {
-    throw invalid(
-      operation,
-      `sharedBytes must be an integer from 0 to 2^31 - 1, not ${show(sharedBytes)}`,
-    );
+type Counts = [number, number, number];
+
+export class Sizes implements LaunchSizes {
+  readonly grid: Counts = [1, 1, 1];
+  readonly block: Counts = [1, 1, 1];
+  sharedBytes = 0;
+
+  get isEmpty(): boolean {
+    return this.grid.includes(0);
   }
-  return grid[0] && grid[1] && grid[2] ? { grid, block, sharedBytes } : undefined;
+
+  set(operation: string, { grid, block, sharedBytes = 0 }: LaunchOptions): void {
+    setCounts(operation, 'grid', this.grid, grid, 0);
+    setCounts(operation, 'block', this.block, block, 1);
+    if (!isCount(sharedBytes, 0)) {
+      throw invalid(
+        operation,
+        `sharedBytes must be an integer from 0 to 2^31 - 1, not ${show(sharedBytes)}`,
+      );
+    }
+    this.sharedBytes = sharedBytes;
+  }
 }
 
-function extentOf(
+function setCounts(
   operation: string,
   name: string,
+  counts: Counts,
   extent: Extent,
   least: number,
-): LaunchSizes['grid'] {
-  if (isCount(extent, least)) return [extent, 1, 1];
-  if (Array.isArray(extent) && extent.length <= 3) {
-    const [x, y = 1, z = 1] = extent;
-    if (isCount(x, least) && isCount(y, least) && isCount(z, least)) return [x, y, z];
+): void {
+  const isList = Array.isArray(extent) && extent.length > 0 && extent.length <= 3;
+  const rank = isList ? extent.length : 1;
+  for (let axis = 0; axis < 3; axis++) {
+    const count = axis >= rank ? 1 : isList ? extent[axis] : extent;
+    if (!isCount(count, least)) {
+      throw invalid(
+        operation,
+        `${name} must be one to three integers from ${least} to 2^31 - 1, not ${show(extent)}`,
+      );
+    }
+    counts[axis] = count;
   }
-  throw invalid(
-    operation,
-    `${name} must be one to three integers from ${least} to 2^31 - 1, not ${show(extent)}`,
-  );
 }
