@@ -71,6 +71,9 @@ void defineJobs(Napi::Object host, Session* session, const double* copyNumbers) 
     return session->submit(args.split(3),
                            readWork(args.integer(0), args.integer(1), args.address(2)));
   });
+  define(host, "readCached", [](Arguments args) {
+    return readCached(args.integer(0), args.integer(1), args.address(2), args.integer(3));
+  });
   define(host, "startWrite", [=](Arguments args) {
     return session->submit(args.split(3),
                            writeWork(args.integer(0), args.integer(1), args.address(2)));

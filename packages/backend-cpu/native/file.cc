@@ -1,6 +1,7 @@
 #include "file.h"
 
 #include <fcntl.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -39,6 +40,16 @@ Work readWork(int fd, int64_t position, char* dst) {
       return pread(fd, dst + offset, nbytes, position + offset);
     });
   };
+}
+
+bool readCached([[maybe_unused]] int fd, [[maybe_unused]] int64_t position, char* dst,
+                int64_t nbytes) {
+  [[maybe_unused]] const iovec into{dst, static_cast<size_t>(nbytes)};
+#ifdef RWF_NOWAIT
+  return preadv2(fd, &into, 1, position, RWF_NOWAIT) == nbytes;
+#else
+  return false;
+#endif
 }
 
 Work writeWork(int fd, int64_t position, const char* src) {

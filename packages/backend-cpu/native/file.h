@@ -13,4 +13,7 @@ constexpr int kEndOfFile = -1;
 Work readWork(int fd, int64_t position, char* dst);
 Work writeWork(int fd, int64_t position, const char* src);
 
+// Reads now, and says whether it got all the bytes. It never waits for a disk.
+bool readCached(int fd, int64_t position, char* dst, int64_t nbytes);
+
 }  // namespace ferry

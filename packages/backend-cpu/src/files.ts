@@ -2,7 +2,7 @@ import { getSystemErrorMap } from 'node:util';
 import type { Pending } from '@tensorferry/core';
 import { backendError } from './errors.js';
 import type { Jobs } from './jobs.js';
-import { grainFor, HUGE_PAGE, isFresh, MiB } from './pieces.js';
+import { grainFor, HUGE_PAGE, isFresh, KiB, MiB } from './pieces.js';
 
 const END_OF_FILE = -1;
 /** From the page cache, on one core. */
@@ -11,6 +11,9 @@ const READ_BYTES_PER_NS = 10;
 const READ_PIECE = MiB;
 /** File systems let one thread write a file at a time, so more pieces would only queue. */
 const WRITE_PIECE = 8 * MiB;
+
+/** Handing a shorter read to another thread takes longer than the page cache does. */
+const INLINE_BYTES = 256 * KiB;
 
 const NOTHING_TO_DO: Pending = { wait() {}, promise: () => Promise.resolve() };
 
@@ -23,6 +26,7 @@ export function readFile(
 ): Pending {
   if (nbytes === 0) return NOTHING_TO_DO;
   const { native } = jobs;
+  if (nbytes <= INLINE_BYTES && native.readCached(fd, position, dst, nbytes)) return NOTHING_TO_DO;
   const fresh = isFresh(native, dst, nbytes);
   const least = nbytes >= 4 * READ_PIECE ? READ_PIECE : 0;
   const grain = fresh

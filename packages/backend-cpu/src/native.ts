@@ -22,6 +22,8 @@ export interface Native {
   startRuns(runs: Float64Array, count: number, ...bytes: Split): number;
   startRead(fd: number, position: number, dst: number, ...bytes: Split): number;
   startWrite(fd: number, position: number, src: number, ...bytes: Split): number;
+  /** Whether the page cache had all the bytes. */
+  readCached(fd: number, position: number, dst: number, nbytes: number): boolean;
   /** Returns 0, a value of errno, or -1 for an early end of file. */
   wait(job: number): number;
   /** Has the job reported to `onJobsDone`. */

@@ -10,6 +10,7 @@ import {
 import type { Rule, Rules } from './arguments.js';
 import { FORMAT_NAMES, type FormatName, type TensorDescription } from './format.js';
 import { invalid, quote, unsupported } from './messages.js';
+import type { StoredTensor } from './stored.js';
 
 export type Input = string | URL | ArrayBufferView | ArrayBufferLike;
 
@@ -63,28 +64,25 @@ export function checkMaxBytes(needed: number, maxBytes: number): void {
   }
 }
 
-export function chooseTarget(
-  name: string,
-  stored: TensorDescription,
-  options: OpenOptions,
-): Target {
+export function chooseTarget(name: string, stored: StoredTensor, options: OpenOptions): Target {
   const { device, dtype } = options;
   // Integers are indices or packed weights, and narrower floats mean nothing without their scales.
-  const plain = isFloat(stored.dtype) && dtypeWidth(stored.dtype) >= 2 ? dtype : undefined;
+  const plain = dtype && isFloat(stored.dtype) && dtypeWidth(stored.dtype) >= 2 ? dtype : undefined;
   return {
-    device: (typeof device === 'function' ? device(name, stored) : device) ?? 'cpu',
+    device: (typeof device === 'function' ? device(name, stored.description) : device) ?? 'cpu',
     dtype: checkTargetDType(
       name,
       stored,
-      typeof dtype === 'function' ? dtype(name, stored) : plain,
+      typeof dtype === 'function' ? dtype(name, stored.description) : plain,
     ),
   };
 }
 
-export function checkTargetDType(name: string, stored: TensorDescription, wish: unknown): DType {
+export function checkTargetDType(name: string, stored: StoredTensor, wish: unknown): DType {
   const dtype = checkDType('dtype', wish ?? stored.dtype);
-  if (stored.quantization && dtype !== stored.dtype) {
-    const problem = `tensor ${quote(name)} is ${stored.quantization} blocks, which a cast to ${dtype}`;
+  const { quantization } = stored.description;
+  if (quantization && dtype !== stored.dtype) {
+    const problem = `tensor ${quote(name)} is ${quantization} blocks, which a cast to ${dtype}`;
     throw unsupported(`${problem} would not dequantize; leave it as uint8`);
   }
   return dtype;

@@ -3,12 +3,15 @@
 const POLYNOMIAL = 0xedb88320;
 const X_TO_THE_8 = 1 << 23;
 
+/** x^(8n) for each n that is a power of two, as far as they have been needed. */
+const factors = [X_TO_THE_8];
+
 export function joinCrcs(first: number, second: number, secondBytes: number): number {
   let shifted = first;
-  let factor = X_TO_THE_8;
-  for (let left = secondBytes; left > 0 && shifted !== 0; left = Math.floor(left / 2)) {
-    if (left % 2 === 1) shifted = multiply(shifted, factor);
-    factor = multiply(factor, factor);
+  for (let left = secondBytes, bit = 0; left > 0 && shifted !== 0; left = Math.floor(left / 2)) {
+    factors[bit] ??= multiply(factors[bit - 1], factors[bit - 1]);
+    if (left % 2 === 1) shifted = multiply(shifted, factors[bit]);
+    bit++;
   }
   return (shifted ^ second) >>> 0;
 }

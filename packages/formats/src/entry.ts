@@ -18,7 +18,8 @@ import {
   type TransferOptions,
 } from './arguments.js';
 import { checkMaxBytes, checkTargetDType, DEVICE_RULE, type Target } from './choices.js';
-import { byteCount, rowMajorStrides } from './format.js';
+import { Filling, fileEntry } from './filling.js';
+import { byteCount, isRowMajor } from './format.js';
 import type { LazyTensor } from './item.js';
 import { invalid, showShape } from './messages.js';
 import type { Session } from './session.js';
@@ -48,7 +49,7 @@ interface View {
 }
 
 /** The most that saving an entry holds in memory. */
-const PIECE_BYTES = 32 * 2 ** 20;
+export const PIECE_BYTES = 32 * 2 ** 20;
 
 const RULES: Rules<ReadOptions> = {
   slice: [
@@ -97,7 +98,7 @@ export class Entry implements LazyTensor {
       signal?.throwIfAborted();
       const view = slice ? sliced(this.#stored, slice) : this.#stored;
       const wish = into?.dtype ?? options.dtype ?? this.dtype;
-      const dtype = checkTargetDType(this.#name, this.#stored.description, wish);
+      const dtype = checkTargetDType(this.#name, this.#stored, wish);
       const fill = (tensor: Tensor) => this.#fill(tensor, view, { signal, onProgress });
       if (into) {
         checkInto(into, view, options);
@@ -109,6 +110,32 @@ export class Entry implements LazyTensor {
       if (String(device) !== 'meta') checkMaxBytes(byteCount(spec), this.#session.maxBytes);
       return this.#session.adopt(await filled(spec, fill));
     });
+  }
+
+  /** @internal Lends `use` a tensor for each entry, all read in one batch. */
+  static lendAll(
+    entries: readonly Entry[],
+    signal: AbortSignal,
+    use: (tensors: readonly Tensor[]) => Promise<void>,
+  ): Promise<void> {
+    const lend = async () => {
+      const tensors = await emptyAll(entries);
+      try {
+        const filling = new Filling();
+        for (const [index, entry] of entries.entries()) {
+          const stored = entry.#stored;
+          const strides = stored.hasRowMajorStrides ? undefined : stored.strides;
+          filling.add(tensors[index], stored, stored.offset, strides);
+        }
+        await filling.run({ signal });
+        await use(tensors);
+      } finally {
+        for (const tensor of tensors) tensor.dispose();
+      }
+    };
+    const lendWithin = ([session, ...others]: Session[]): Promise<void> =>
+      session ? session.use(undefined, () => lendWithin(others)) : lend();
+    return lendWithin([...new Set(entries.map((entry) => entry.#session))]);
   }
 
   /** @internal Lends the elements to `use` in row-major order, a piece at a time. */
@@ -124,13 +151,13 @@ export class Entry implements LazyTensor {
       }
     };
     return this.#session.use(undefined, () => {
-      if ('handle' in source || !isRowMajor(stored)) {
+      if ('handle' in source || !isRowMajor(stored.shape, stored.strides)) {
         return eachPiece((tensor, view) => this.#fill(tensor, view, { signal }));
       }
       // The pieces follow each other, so one pass over the stream serves them all.
       return readFrom(source, (reader) =>
         eachPiece((tensor, view) => {
-          const entry = this.#fileEntry(tensor, view);
+          const entry = fileEntry(tensor, stored, view.offset, view.strides);
           const position = view.offset === stored.offset ? entry.position : 0;
           return readInto([{ ...entry, position }], reader, { signal });
         }),
@@ -140,15 +167,9 @@ export class Entry implements LazyTensor {
 
   async #fill(tensor: Tensor, view: View, options: TransferOptions): Promise<void> {
     if (tensor.numel === 0) return;
-    const entry = this.#fileEntry(tensor, view);
+    const entry = fileEntry(tensor, this.#stored, view.offset, view.strides);
     await readFrom(this.#stored.storage.source, (from) => readInto([entry], from, options));
     options.signal?.throwIfAborted();
-  }
-
-  #fileEntry(tensor: Tensor, { strides, offset }: View) {
-    const { dtype, storage } = this.#stored;
-    const position = storage.position + offset * dtypeWidth(dtype);
-    return { tensor, position, dtype, strides, byteOrder: storage.byteOrder };
   }
 }
 
@@ -181,10 +202,6 @@ function checkInto(into: Tensor, { shape }: View, { device, dtype = into.dtype }
   if (given !== needed) {
     throw new FerryError('SHAPE_MISMATCH', `into has shape ${given}; give one of shape ${needed}`);
   }
-}
-
-function isRowMajor({ shape, strides }: View): boolean {
-  return rowMajorStrides(shape).every((stride, dim) => shape[dim] === 1 || stride === strides[dim]);
 }
 
 function* piecesOf({ shape, strides, offset }: View, limit: number): Generator<View> {

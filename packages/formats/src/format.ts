@@ -1,6 +1,6 @@
 // What `load`, `open` and `save` need from a format. A format only says where tensors lie in a file:
 // core moves the bytes, so no format knows about devices.
-import { type DType, dtypeWidth } from '@tensorferry/core';
+import { type DType, dtypeWidth, type FileEntry } from '@tensorferry/core';
 import type { Item } from './item.js';
 import type { Source } from './source.js';
 import type { StoredTensor } from './stored.js';
@@ -48,6 +48,8 @@ export type NamedItem = readonly [name: string, item: Item];
 export interface Placement {
   readonly item: Item;
   readonly position: number;
+  /** What comes just before it. In a format with checksums, every placement has one. */
+  readonly header?: FileEntry['header'];
 }
 
 /** Bytes that are no tensor's, such as a header. */
@@ -58,17 +60,17 @@ export interface Frame {
 
 export interface FileLayout {
   readonly placements: readonly Placement[];
-  /** Whether `frames` needs the CRC-32 of each placement. */
-  readonly crc32?: boolean;
-  /** Called once the tensors are written. Gaps that nothing covers hold zeros. */
-  frames(checksums: readonly number[]): Iterable<Frame> | Promise<Iterable<Frame>>;
+  /** Called once every `header` has been made. Gaps that nothing covers hold zeros. */
+  frames(): Iterable<Frame>;
 }
 
 /** Refuses whatever the format cannot hold, before anything is written. */
 export type Writer = (cargo: Cargo) => FileLayout;
 
 export function byteCount({ shape, dtype }: TensorDescription): number {
-  return shape.reduce((bytes, size) => bytes * size, dtypeWidth(dtype));
+  let nbytes = dtypeWidth(dtype);
+  for (let dim = 0; dim < shape.length; dim++) nbytes *= shape[dim];
+  return nbytes;
 }
 
 export function totalBytes(tensors: readonly TensorDescription[]): number {
@@ -77,15 +79,25 @@ export function totalBytes(tensors: readonly TensorDescription[]): number {
 
 /** Empty dimensions count as 1, since the strides of an empty tensor must be exact too. */
 export function overflows({ shape, dtype }: TensorDescription): boolean {
-  return !Number.isSafeInteger(byteCount({ shape: shape.map((size) => size || 1), dtype }));
+  let nbytes = dtypeWidth(dtype);
+  for (let dim = 0; dim < shape.length; dim++) nbytes *= shape[dim] || 1;
+  return !Number.isSafeInteger(nbytes);
 }
 
 export function rowMajorStrides(shape: readonly number[]): number[] {
-  const strides = shape.map(() => 1);
-  for (let dim = shape.length - 1; dim > 0; dim--) {
-    strides[dim - 1] = strides[dim] * (shape[dim] || 1);
+  const strides = [...shape];
+  for (let dim = shape.length - 1, stride = 1; dim >= 0; dim--) {
+    strides[dim] = stride;
+    stride *= shape[dim] || 1;
   }
   return strides;
+}
+
+export function isRowMajor(shape: readonly number[], strides: readonly number[]): boolean {
+  for (let dim = shape.length - 1, stride = 1; dim >= 0; stride *= shape[dim--] || 1) {
+    if (shape[dim] !== 1 && strides[dim] !== stride) return false;
+  }
+  return true;
 }
 
 export const columnMajorStrides = (shape: readonly number[]): number[] =>

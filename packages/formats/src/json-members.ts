@@ -27,15 +27,18 @@ export function* jsonMembers(
   if (body === '') return;
   const names = new Set<string>();
   for (let start = 0; start <= body.length; ) {
-    const colon = findOutermost(body, ':', start);
-    const end = findOutermost(body, ',', colon);
+    const colon = findOutermost(body, COLON, start);
+    const end = findOutermost(body, COMMA, colon);
     const key = body.slice(start, colon).trim();
     if (start === body.length) throw badFile(`${subject} has a comma after its last entry`, cure);
     const name = key.startsWith('"') ? parseJson(key, subject, cure) : undefined;
     if (typeof name !== 'string')
       throw badFile(`${subject} has ${quote(key)} in place of a name`, cure);
-    if (names.has(name)) throw badFile(`${subject} has the name ${quote(name)} twice`, cure);
-    if (names.add(name).size > MAX_MEMBERS) {
+    const known = names.size;
+    if (names.add(name).size === known) {
+      throw badFile(`${subject} has the name ${quote(name)} twice`, cure);
+    }
+    if (known === MAX_MEMBERS) {
       throw badFile(`${subject} has more than ${MAX_MEMBERS} names`, cure);
     }
     yield [name, body.slice(colon + 1, end).trim()];
@@ -43,17 +46,20 @@ export function* jsonMembers(
   }
 }
 
+const [QUOTE, BACKSLASH, COLON, COMMA] = Buffer.from('"\\:,');
+const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARRAY] = Buffer.from('{}[]');
+
 /** The next `separator` outside all strings and brackets, or the end of the text. */
-function findOutermost(text: string, separator: string, start: number): number {
+function findOutermost(text: string, separator: number, start: number): number {
   let depth = 0;
   let inString = false;
   for (let at = start; at < text.length; at++) {
-    const character = text[at];
-    if (character === '"') inString = !inString;
-    else if (inString) at += character === '\\' ? 1 : 0;
-    else if (character === '{' || character === '[') depth++;
-    else if (character === '}' || character === ']') depth--;
-    else if (character === separator && depth === 0) return at;
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) inString = !inString;
+    else if (inString) at += code === BACKSLASH ? 1 : 0;
+    else if (code === OPEN_OBJECT || code === OPEN_ARRAY) depth++;
+    else if (code === CLOSE_OBJECT || code === CLOSE_ARRAY) depth--;
+    else if (code === separator && depth === 0) return at;
   }
   return text.length;
 }

@@ -17,8 +17,9 @@ import {
 } from './choices.js';
 import type { Contents, Metadata, TensorDescription } from './format.js';
 import { attribute } from './messages.js';
-import { readTensors } from './read-tensors.js';
+import { type Request, readTensors } from './read-tensors.js';
 import { treeWith } from './stored-tree.js';
+import { forEachInTurns } from './turns.js';
 
 export interface LoadOptions extends OpenOptions, TransferOptions {}
 
@@ -64,22 +65,20 @@ async function loadContents(
   maxBytes: number,
   options: LoadOptions,
 ): Promise<Checkpoint> {
-  const requests = Array.from(contents.tensors, ([name, stored]) => ({
-    name,
-    stored,
-    ...chooseTarget(name, stored.description, options),
-  }));
+  const requests: Request[] = [];
+  const descriptions = new Map<string, TensorDescription>();
+  await forEachInTurns(contents.tensors, ([name, stored]) => {
+    const { device, dtype } = chooseTarget(name, stored, options);
+    requests.push({ stored, device, dtype });
+    descriptions.set(name, stored.description);
+  });
   const owners = await readTensors(requests, maxBytes, options);
   const dispose = () => {
     for (const owner of owners) owner.dispose();
   };
-  const tensors = new Map(requests.map(({ name }, index) => [name, owners[index]]));
-  return {
-    tensors,
-    descriptions: new Map(requests.map(({ name, stored }) => [name, stored.description])),
-    metadata: contents.metadata,
-    value: treeWith(contents, tensors),
-    dispose,
-    [Symbol.dispose]: dispose,
-  };
+  const tensors = new Map<string, Tensor>();
+  await forEachInTurns(descriptions.keys(), (name, index) => tensors.set(name, owners[index]));
+  const value = await treeWith(contents, tensors);
+  const { metadata } = contents;
+  return { tensors, descriptions, metadata, value, dispose, [Symbol.dispose]: dispose };
 }

@@ -1,9 +1,12 @@
 import { FerryError } from '@tensorferry/core';
 
 const LONGEST_QUOTE = 200;
+/** Printable ASCII, less the quotation mark and the backslash. */
+const PLAIN = /^[ !#-[\]-~]*$/;
 
 /** Text from a file or a caller, kept short and unable to steer a terminal. */
 export function quote(text: string): string {
+  if (text.length <= LONGEST_QUOTE && PLAIN.test(text)) return `"${text}"`;
   const half = LONGEST_QUOTE / 2;
   const short = text.length > LONGEST_QUOTE ? `${text.slice(0, half)}…${text.slice(-half)}` : text;
   return JSON.stringify(short).replace(

@@ -8,12 +8,13 @@ import {
   maxBytesOf,
   OPEN_RULES,
   type OpenOptions,
+  type Target,
 } from './choices.js';
 import { Entry, type ReadOptions } from './entry.js';
 import type { Contents, FormatName, Metadata } from './format.js';
 import { attribute, invalid } from './messages.js';
 import { Session } from './session.js';
-import type { StoredBytes } from './stored.js';
+import type { StoredBytes, StoredTensor } from './stored.js';
 import { treeWith } from './stored-tree.js';
 
 /** Owns the tensors that it reads, and belongs to no `scope`. */
@@ -53,7 +54,7 @@ async function openFrom(input: unknown, options: OpenOptions): Promise<OpenCheck
     return {
       entries: new Map(entries),
       metadata: contents.metadata,
-      value: treeWith(contents, entries),
+      value: await treeWith(contents, entries),
       format: archive.format,
       maxBytes: session.maxBytes,
       async read(name, readOptions) {
@@ -73,18 +74,28 @@ async function openFrom(input: unknown, options: OpenOptions): Promise<OpenCheck
 
 /** Equal views of one storage are one entry, so that tied weights can be saved tied. */
 function entriesOf({ tensors }: Contents, options: OpenOptions, session: Session) {
-  const storages = new Map<StoredBytes, number>();
-  const known = new Map<string, Entry>();
+  const firstViews = new Map<StoredBytes, { stored: StoredTensor; target: Target; entry: Entry }>();
+  const laterViews = new Map<StoredBytes, Map<string, Entry>>();
   const entries = new Map<string, Entry>();
   for (const [name, stored] of tensors) {
-    const { storage, dtype, shape, strides, offset } = stored;
-    const target = chooseTarget(name, stored.description, options);
-    if (!storages.has(storage)) storages.set(storage, storages.size);
-    const view = [storages.get(storage), dtype, shape, strides, offset];
-    const key = [...view, target.dtype, target.device].join(' ');
-    const entry = known.get(key) ?? new Entry(name, stored, target, session);
-    known.set(key, entry);
-    entries.set(name, entry);
+    const target = chooseTarget(name, stored, options);
+    const entry = new Entry(name, stored, target, session);
+    const first = firstViews.get(stored.storage);
+    if (!first) {
+      firstViews.set(stored.storage, { stored, target, entry });
+      entries.set(name, entry);
+      continue;
+    }
+    const known =
+      laterViews.get(stored.storage) ?? new Map([[keyOf(first.stored, first.target), first.entry]]);
+    laterViews.set(stored.storage, known);
+    const key = keyOf(stored, target);
+    if (!known.has(key)) known.set(key, entry);
+    entries.set(name, known.get(key) ?? entry);
   }
   return entries;
 }
+
+/** Slow to make, so only storages with several views get one. */
+const keyOf = ({ dtype, shape, strides, offset }: StoredTensor, target: Target) =>
+  [dtype, shape, strides, offset, target.dtype, target.device].join(' ');

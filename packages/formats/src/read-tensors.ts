@@ -1,20 +1,20 @@
 // Brings stored tensors into memory. Views of one storage that go to the same device and dtype are
 // read as one run of elements and viewed again, so they stay tied and keep their strides.
 import {
+  type Device,
   type DeviceLike,
+  type DType,
   deviceAsync,
   dtypeWidth,
   emptyAll,
-  type FileEntry,
-  readInto,
   type Tensor,
 } from '@tensorferry/core';
 import type { TransferOptions } from './arguments.js';
-import { Batch } from './batch.js';
 import { checkMaxBytes, type Target } from './choices.js';
+import { Filling } from './filling.js';
 import { byteCount } from './format.js';
-import type { Source } from './source.js';
-import { readFrom, type StoredBytes, type StoredTensor, type Stream } from './stored.js';
+import type { StoredBytes, StoredTensor } from './stored.js';
+import { forEachInTurns } from './turns.js';
 
 export interface Request extends Target {
   readonly stored: StoredTensor;
@@ -22,14 +22,19 @@ export interface Request extends Target {
 
 /** The elements [start, end) of a storage, which one or more views need. */
 interface Run extends Request {
+  readonly device: Device;
+  /** Among all runs. */
+  readonly index: number;
   start: number;
   end: number;
   /** The elements of its largest view, which a stride of 0 can make more than its own. */
   expanded: number;
+  /** Its one view's, if that is row-major and so can be the run's own tensor. Otherwise flat. */
+  shape: readonly number[];
+  needsViews: boolean;
+  /** Another run of the same storage. */
+  readonly sibling: Run | undefined;
 }
-
-/** Core holds about 3 KB of plans for each entry of a call, until that call ends. */
-const ENTRIES_PER_CALL = 2048;
 
 /** An owner for each request: all of them, or none. */
 export async function readTensors(
@@ -37,85 +42,89 @@ export async function readTensors(
   maxBytes: number,
   options: TransferOptions,
 ): Promise<Tensor[]> {
-  const runOfRequest = await planRuns(requests);
-  const runs = [...new Set(runOfRequest)];
+  const { runs, runOfRequest } = await planRuns(requests);
   checkMaxBytes(bytesOf(runs), maxBytes);
   options.signal?.throwIfAborted();
-  const memory = await emptyAll(
-    runs.map(({ start, end, dtype, device }) => ({ shape: [end - start], dtype, device })),
-  );
+  const memory = await emptyAll(runs);
+  const owners: Tensor[] = [];
   try {
-    const memoryOfRun = new Map(runs.map((run, index) => [run, memory[index]]));
-    await fill(memoryOfRun, options);
-    return requests.map(({ stored: { shape, strides, offset, end } }, index) => {
+    const filling = new Filling();
+    await forEachInTurns(runs, ({ stored, start }, index) =>
+      filling.add(memory[index], stored, start),
+    );
+    await filling.run(options);
+    await forEachInTurns(requests, ({ stored: { shape, strides, offset, end } }, index) => {
       const run = runOfRequest[index];
-      const start = end === 0 ? 0 : offset - run.start;
-      return (memoryOfRun.get(run) as Tensor).asStrided(shape, strides, start).retain();
+      const [whole, start] = [memory[run.index], end === 0 ? 0 : offset - run.start];
+      owners.push(run.needsViews ? whole.asStrided(shape, strides, start).retain() : whole);
     });
-  } finally {
-    for (const tensor of memory) tensor.dispose();
+  } catch (error) {
+    for (const tensor of [...owners, ...memory]) tensor.dispose();
+    throw error;
   }
+  for (const { needsViews, index } of runs) if (needsViews) memory[index].dispose();
+  return owners;
 }
 
-async function planRuns(requests: readonly Request[]): Promise<Run[]> {
+async function planRuns(requests: readonly Request[]) {
   // 'cuda' and 'cuda:0' may be one device, and tensors sent to both must stay tied.
-  const devices = new Map<DeviceLike, DeviceLike>();
+  const devices = new Map<DeviceLike, Device>();
   for (const { device } of requests) {
     if (!devices.has(device)) devices.set(device, await deviceAsync(device));
   }
-  const runsOfStorage = new Map<StoredBytes, Run[]>();
-  return requests.map(({ stored, dtype, device: like }) => {
-    const device = devices.get(like) ?? like;
-    const expanded = byteCount(stored) / dtypeWidth(stored.dtype);
-    const own = { stored, device, dtype, start: stored.offset, end: stored.end, expanded };
-    if (stored.end === 0) return own;
-    const runs = runsOfStorage.get(stored.storage) ?? [];
-    const run = runs.find(
-      (run) => run.device === device && run.dtype === dtype && run.stored.dtype === stored.dtype,
-    );
-    if (!run) {
-      runsOfStorage.set(stored.storage, [...runs, own]);
-      return own;
+  const latestRuns = new Map<StoredBytes, Run>();
+  const runs: Run[] = [];
+  const runOfRequest: Run[] = [];
+  await forEachInTurns(requests, ({ stored, dtype, device: like }) => {
+    const device = devices.get(like) as Device;
+    const latest = stored.end === 0 ? undefined : latestRuns.get(stored.storage);
+    let run = latest;
+    while (run && !(run.device === device && run.dtype === dtype && sameDType(run, stored))) {
+      run = run.sibling;
     }
-    run.start = Math.min(run.start, own.start);
-    run.end = Math.max(run.end, own.end);
-    run.expanded = Math.max(run.expanded, expanded);
-    return run;
+    if (run) widen(run, stored);
+    else {
+      run = runOf(stored, device, dtype, runs.length, latest);
+      runs.push(run);
+      if (stored.end > 0) latestRuns.set(stored.storage, run);
+    }
+    runOfRequest.push(run);
   });
+  return { runs, runOfRequest };
+}
+
+const sameDType = (run: Run, stored: StoredTensor) => run.stored.dtype === stored.dtype;
+const elementsOf = (stored: StoredTensor) => byteCount(stored) / dtypeWidth(stored.dtype);
+
+function runOf(
+  stored: StoredTensor,
+  device: Device,
+  dtype: DType,
+  index: number,
+  sibling: Run | undefined,
+): Run {
+  const { offset: start, end } = stored;
+  const needsViews = !stored.hasRowMajorStrides;
+  const shape = needsViews ? [end - start] : stored.shape;
+  const expanded = elementsOf(stored);
+  return { stored, device, dtype, index, start, end, expanded, shape, needsViews, sibling };
+}
+
+function widen(run: Run, stored: StoredTensor): void {
+  run.start = Math.min(run.start, stored.offset);
+  run.end = Math.max(run.end, stored.end);
+  run.expanded = Math.max(run.expanded, elementsOf(stored));
+  run.shape = [run.end - run.start];
+  run.needsViews = true;
 }
 
 function bytesOf(runs: readonly Run[]): number {
   let needed = 0;
   for (const { stored, start, end, expanded, dtype, device } of runs) {
-    if (String(device) === 'meta') continue;
+    if (device.type === 'meta') continue;
     // What comes before a run must be inflated too.
     const skipped = 'open' in stored.storage.source ? start * dtypeWidth(stored.dtype) : 0;
     needed += skipped + Math.max(end - start, expanded) * dtypeWidth(dtype);
   }
   return needed;
-}
-
-async function fill(memoryOfRun: Map<Run, Tensor>, options: TransferOptions): Promise<void> {
-  const entriesOfSource = new Map<Source | Stream, FileEntry[]>();
-  let total = 0;
-  for (const [{ stored, start, device }, tensor] of memoryOfRun) {
-    if (tensor.numel === 0 || String(device) === 'meta') continue;
-    const { dtype, storage } = stored;
-    const position = storage.position + start * dtypeWidth(dtype);
-    const entries = entriesOfSource.get(storage.source) ?? [];
-    entries.push({ tensor, position, dtype, byteOrder: storage.byteOrder });
-    entriesOfSource.set(storage.source, entries);
-    total += tensor.numel * dtypeWidth(dtype);
-  }
-  const batch = new Batch(total, options);
-  for (const [source, entries] of entriesOfSource) {
-    entries.sort((a, b) => a.position - b.position);
-    // Runs of one storage may overlap, and a stream cannot go back.
-    const step = 'handle' in source ? ENTRIES_PER_CALL : 1;
-    for (let first = 0; first < entries.length; first += step) {
-      const group = entries.slice(first, first + step);
-      await readFrom(source, (from) => readInto(group, from, batch.part()));
-    }
-  }
-  options.signal?.throwIfAborted();
 }

@@ -31,11 +31,25 @@ export async function replaceFile(
       async ([draft]) => {
         await previous;
         signal?.throwIfAborted();
-        await rename(draft, target);
+        await renameOver(draft, target);
       },
     ),
   );
-  await flushFolder(folder);
+}
+
+/**
+ * Freeing a large file takes a tenth as long as writing it, and is done by whoever drops it last.
+ * So the old one is held open through the rename, and closed with nobody waiting.
+ */
+async function renameOver(draft: string, target: string): Promise<void> {
+  const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
+  const old = await open(target, O_RDONLY | O_NOFOLLOW | O_NONBLOCK).catch(() => undefined);
+  try {
+    await rename(draft, target);
+    await flushFolder(dirname(target));
+  } finally {
+    old?.close().catch(() => {});
+  }
 }
 
 /** What is at `path` now, if anything. */

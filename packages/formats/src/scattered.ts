@@ -1,45 +1,49 @@
-import type { Source } from './source.js';
+import { asBuffer, type Source } from './source.js';
 
 const LONGEST_READ = 2 ** 18;
 /** Reading through a gap this short costs less than another call. */
 const BRIDGED_BYTES = 2 ** 14;
-const CONCURRENT_READS = 16;
+const CONCURRENT_READS = 64;
 
 /**
- * Shows `visit` the `length` bytes at each of many ascending positions, which lie within the
- * source. Neighbours share a read, and reads run side by side.
+ * Shows `visit` the bytes at each of many ascending positions, which lie within the source: they
+ * start at byte `at` of `bytes`. Neighbours share a read, and reads run side by side.
  */
 export async function visitScattered(
   source: Source,
   positions: readonly number[],
-  length: number,
-  visit: (bytes: DataView, index: number) => void,
+  lengthOf: (index: number) => number,
+  visit: (bytes: Buffer, at: number, index: number) => void,
 ): Promise<void> {
-  const readRun = async ({ first, last }: Run) => {
+  const readRun = async ({ first, last, end }: Run) => {
     const start = positions[first];
-    const { buffer, byteOffset } = await source.read(start, positions[last] + length - start);
-    for (let index = first; index <= last; index++) {
-      visit(new DataView(buffer, byteOffset + positions[index] - start, length), index);
-    }
+    const bytes = asBuffer(await source.read(start, end - start));
+    for (let index = first; index <= last; index++) visit(bytes, positions[index] - start, index);
   };
-  const runs = groupNeighbours(positions);
+  const runs = groupNeighbours(positions, lengthOf);
   for (let done = 0; done < runs.length; done += CONCURRENT_READS) {
-    await Promise.all(runs.slice(done, done + CONCURRENT_READS).map(readRun));
+    // All must end before a failure is thrown, since the file is closed next.
+    const reads = runs.slice(done, done + CONCURRENT_READS).map(readRun);
+    await Promise.allSettled(reads);
+    await Promise.all(reads);
   }
 }
 
 interface Run {
   readonly first: number;
   last: number;
+  end: number;
 }
 
-function groupNeighbours(positions: readonly number[]): Run[] {
+function groupNeighbours(positions: readonly number[], lengthOf: (index: number) => number): Run[] {
   const runs: Run[] = [];
-  for (const [index, position] of positions.entries()) {
+  positions.forEach((position, index) => {
     const run = runs.at(-1);
-    const near = run && position - positions[run.last] <= BRIDGED_BYTES;
-    if (near && position - positions[run.first] <= LONGEST_READ) run.last = index;
-    else runs.push({ first: index, last: index });
-  }
+    const end = position + lengthOf(index);
+    if (run && position - run.end <= BRIDGED_BYTES && end - positions[run.first] <= LONGEST_READ) {
+      run.last = index;
+      run.end = Math.max(run.end, end);
+    } else runs.push({ first: index, last: index, end });
+  });
   return runs;
 }

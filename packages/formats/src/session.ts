@@ -1,7 +1,11 @@
 // The life of an open file: its descriptors outlast every read, and it owns the tensors read.
+import { setImmediate } from 'node:timers/promises';
 import { FerryError, type Tensor } from '@tensorferry/core';
 import type { Archive } from './archive.js';
 import { attribute, quote, within } from './messages.js';
+
+/** A small read may wait for nothing, and a loop of them would then never let the event loop turn. */
+const USES_PER_TURN = 16;
 
 const closed = () => new FerryError('DISPOSED', 'the open file is disposed; open it again');
 
@@ -17,6 +21,7 @@ export class Session {
   readonly #tensors = new Set<WeakRef<Tensor>>();
   readonly #dropped = new FinalizationRegistry<WeakRef<Tensor>>((ref) => this.#tensors.delete(ref));
   #users = 0;
+  #uses = 0;
   #disposed = false;
 
   constructor(archive: Archive, path: string | undefined, maxBytes: number) {
@@ -31,7 +36,9 @@ export class Session {
     this.#users++;
     try {
       if (this.#disposed) throw closed();
-      return await work();
+      const result = await work();
+      if (++this.#uses % USES_PER_TURN === 0) await setImmediate();
+      return result;
     } catch (error) {
       if (name === undefined) throw error;
       throw attribute(within(`tensor ${quote(name)}`, error), 'read', this.#path);

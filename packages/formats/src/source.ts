@@ -1,6 +1,5 @@
-import { constants } from 'node:fs';
-import { type FileHandle, open } from 'node:fs/promises';
-import { types } from 'node:util';
+import * as fs from 'node:fs';
+import { promisify, types } from 'node:util';
 import { pathOf, showValue } from './arguments.js';
 import { badFile, invalid, unsupported } from './messages.js';
 
@@ -13,6 +12,12 @@ export interface Source {
   read(position: number, length: number): Promise<Uint8Array>;
   close(): Promise<void>;
 }
+
+/** Holds most headers, so that telling the format and parsing it share one read. */
+const HEAD_BYTES = 2 ** 17;
+
+export const asBuffer = ({ buffer, byteOffset, length }: Uint8Array): Buffer =>
+  Buffer.from(buffer, byteOffset, length);
 
 export async function openSource(input: unknown): Promise<Source> {
   const path = pathOf(input);
@@ -37,31 +42,42 @@ export function bytesSource(bytes: Uint8Array): Source {
   };
 }
 
+// A bare descriptor: each call on a FileHandle costs about twice as much.
 async function openFile(path: string): Promise<Source> {
   // Without O_NONBLOCK, opening a pipe would hold one of libuv's threads until it had a writer.
-  const file = await open(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  const fd = await promisify(fs.open)(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+  let closing: Promise<void> | undefined;
+  const close = () => {
+    closing ??= promisify(fs.close)(fd);
+    return closing;
+  };
   try {
-    const stats = await file.stat();
+    const stats = await promisify(fs.fstat)(fd);
     if (!stats.isFile())
       throw unsupported('this is not a regular file; read it and pass the bytes');
-    return {
-      size: stats.size,
-      handle: file.fd,
-      read: (position, length) => readRange(file, position, length),
-      close: () => file.close(),
-    };
+    const head = await readRange(fd, 0, Math.min(stats.size, HEAD_BYTES));
+    const read = async (position: number, length: number) =>
+      position + length <= head.length
+        ? head.subarray(position, position + length)
+        : readRange(fd, position, length);
+    return { size: stats.size, handle: fd, read, close };
   } catch (error) {
-    await file.close();
+    await close();
     throw error;
   }
 }
 
-async function readRange(file: FileHandle, position: number, length: number): Promise<Uint8Array> {
+function readRange(fd: number, position: number, length: number): Promise<Uint8Array> {
   const bytes = new Uint8Array(length);
-  for (let done = 0; done < length; ) {
-    const { bytesRead } = await file.read(bytes, done, length - done, position + done);
-    if (bytesRead === 0) throw badFile('the file shrank while it was read', 'load it again');
-    done += bytesRead;
-  }
-  return bytes;
+  return new Promise((resolve, reject) => {
+    const readFrom = (done: number): void => {
+      fs.read(fd, bytes, done, length - done, position + done, (error, count) => {
+        if (error) reject(error);
+        else if (done + count === length) resolve(bytes);
+        else if (count > 0) readFrom(done + count);
+        else reject(badFile('the file shrank while it was read', 'load it again'));
+      });
+    };
+    readFrom(0);
+  });
 }

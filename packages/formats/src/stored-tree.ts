@@ -1,7 +1,8 @@
 import type { Contents } from './format.js';
 import { badFile } from './messages.js';
 import { isStored, type StoredTensor } from './stored.js';
-import { leavesOf, mapLeaves } from './tree.js';
+import { leavesOf, mapLeaves, setOwn } from './tree.js';
+import { forEachInTurns } from './turns.js';
 
 /** Two paths can spell one name, as `a.b` does. The later ones get `#2`, `#3` and so on. */
 export function contentsOfTree(root: unknown): Contents {
@@ -20,11 +21,16 @@ export function contentsOfTree(root: unknown): Contents {
 }
 
 /** The file's own structure, with each tensor replaced by what has its name. */
-export function treeWith(
+export async function treeWith(
   { tensors, tree }: Contents,
   named: ReadonlyMap<string, unknown>,
-): unknown {
-  if (!tree) return Object.fromEntries(named);
-  const replacements = new Map(Array.from(tensors, ([name, stored]) => [stored, named.get(name)]));
+): Promise<unknown> {
+  if (!tree) {
+    const record = {};
+    await forEachInTurns(named, ([name, value]) => setOwn(record, name, value));
+    return record;
+  }
+  const replacements = new Map<StoredTensor, unknown>();
+  await forEachInTurns(tensors, ([name, stored]) => replacements.set(stored, named.get(name)));
   return mapLeaves(tree.root, isStored, (stored) => replacements.get(stored));
 }

@@ -30,39 +30,104 @@ export interface StoredView extends TensorDescription {
   readonly offset?: number | undefined;
 }
 
-export class StoredTensor {
-  readonly storage: StoredBytes;
-  readonly dtype: DType;
-  readonly shape: readonly number[];
+/** A view that has been checked. Tensors that are alike share one, since most of a file's are. */
+class Geometry {
+  readonly view: StoredView;
   readonly strides: readonly number[];
-  /** The elements lie in [offset, end) of the storage. Both are 0 if there are none. */
   readonly offset: number;
   readonly end: number;
-  /** What users are told. */
+  readonly isRowMajor: boolean;
   readonly description: TensorDescription;
 
-  /** Checks that the view lies within its file. `subject` starts the message if it does not. */
-  constructor(subject: string, storage: StoredBytes, view: StoredView) {
-    const { dtype, quantization, offset = 0 } = view;
-    const shape = [...view.shape];
+  constructor(subject: string, view: StoredView) {
+    const { shape, dtype, quantization, offset = 0 } = view;
     checkDescription(subject, view);
-    const strides = view.strides ?? rowMajorStrides(shape);
+    const packed = rowMajorStrides(shape);
+    const strides = view.strides ?? packed;
     if (strides.length !== shape.length || !strides.every(isCount) || !isCount(offset)) {
       throw badFile(`${subject} needs an offset and ${shape.length} strides, none below 0`);
     }
     const empty = shape.includes(0);
-    this.storage = storage;
-    this.dtype = dtype;
-    this.shape = shape;
-    this.strides = empty ? rowMajorStrides(shape) : strides;
+    this.view = { shape, dtype, strides: view.strides, offset };
+    this.strides = empty ? packed : strides;
     this.offset = empty ? 0 : offset;
     this.end = empty ? 0 : shape.reduce((end, n, dim) => end + (n - 1) * strides[dim], offset + 1);
-    this.description = Object.freeze({
-      shape: Object.freeze([...shape]),
-      dtype,
-      ...(quantization && { quantization }),
-    });
-    checkBounds(subject, storage, this.end * dtypeWidth(dtype));
+    this.isRowMajor = sameNumbers(this.strides, packed);
+    const frozen = Object.freeze([...shape]);
+    this.description = Object.freeze(
+      quantization ? { shape: frozen, dtype, quantization } : { shape: frozen, dtype },
+    );
+  }
+
+  describes({ shape, dtype, strides, offset = 0, quantization }: StoredView): boolean {
+    const own = this.view;
+    return (
+      dtype === own.dtype &&
+      offset === own.offset &&
+      quantization === this.description.quantization &&
+      sameNumbers(shape, own.shape) &&
+      sameNumbers(strides, own.strides)
+    );
+  }
+}
+
+/** A prime, so that sizes that are powers of two spread out. */
+const RECENT_GEOMETRIES = 251;
+const recent: (Geometry | undefined)[] = Array.from({ length: RECENT_GEOMETRIES });
+
+function geometryOf(subject: string, view: StoredView): Geometry {
+  let hash = view.dtype.length;
+  for (const size of view.shape) hash = (Math.imul(hash, 31) + size) >>> 0;
+  const known = recent[hash % RECENT_GEOMETRIES];
+  if (known?.describes(view)) return known;
+  const made = new Geometry(subject, view);
+  recent[hash % RECENT_GEOMETRIES] = made;
+  return made;
+}
+
+const sameNumbers = (a: readonly number[] | undefined, b: readonly number[] | undefined) =>
+  a === b || (a?.length === b?.length && a?.every((value, at) => value === b?.[at]) === true);
+
+export class StoredTensor {
+  readonly storage: StoredBytes;
+  readonly #geometry: Geometry;
+
+  /** Checks that the view lies within its file. `subject` starts the message if it does not. */
+  constructor(subject: string, storage: StoredBytes, view: StoredView) {
+    this.storage = storage;
+    this.#geometry = geometryOf(subject, view);
+    checkBounds(subject, storage, this.end * dtypeWidth(this.dtype));
+  }
+
+  get dtype(): DType {
+    return this.#geometry.view.dtype;
+  }
+
+  get shape(): readonly number[] {
+    return this.#geometry.view.shape;
+  }
+
+  get strides(): readonly number[] {
+    return this.#geometry.strides;
+  }
+
+  /** The elements lie in [offset, end) of the storage. Both are 0 if there are none. */
+  get offset(): number {
+    return this.#geometry.offset;
+  }
+
+  get end(): number {
+    return this.#geometry.end;
+  }
+
+  /** Even in its dimensions of size 1. */
+  get hasRowMajorStrides(): boolean {
+    return this.#geometry.isRowMajor;
+  }
+
+  /** What users are told. */
+  get description(): TensorDescription {
+    return this.#geometry.description;
   }
 }
 
@@ -82,7 +147,7 @@ export async function readFrom(
   }
 }
 
-const isCount = (value: number) => Number.isSafeInteger(value) && value >= 0;
+export const isCount = (value: number) => Number.isSafeInteger(value) && value >= 0;
 
 export function checkDescription(subject: string, description: TensorDescription): void {
   const { shape } = description;

@@ -27,7 +27,7 @@ export function leavesOf<Leaf>(
 
   function visit(value: unknown): void {
     if (picks(value)) {
-      const name = path.length === 0 ? BARE_NAME : path.map(nameOfKey).join('.');
+      const name = path.length === 0 ? BARE_NAME : nameOfPath(path);
       nameLengths += name.length;
       if (nameLengths > MAX_HEADER_BYTES) throw refuse("the tensors' names take more than 100 MB");
       leaves.push([name, value]);
@@ -63,33 +63,55 @@ export function mapLeaves<Leaf>(
   const copies = new Map<unknown, unknown>();
   function copy(value: unknown): unknown {
     if (typeof value !== 'object' || value === null) return value;
-    if (!copies.has(value)) {
-      const floatKeys = floatKeysOf(value);
-      copies.set(value, picks(value) ? replace(value) : withFloatKeys(copyParts(value), floatKeys));
-    }
-    return copies.get(value);
+    const known = copies.get(value);
+    if (known !== undefined) return known;
+    const made = picks(value)
+      ? replace(value)
+      : withFloatKeys(copyParts(value), floatKeysOf(value));
+    copies.set(value, made);
+    return made;
   }
   function copyParts(value: object): object {
     // Frozen arrays stand for Python's tuples.
     if (Array.isArray(value))
       return Object.isFrozen(value) ? Object.freeze(value.map(copy)) : value.map(copy);
     if (types.isSet(value)) return new Set(Array.from(value, copy));
-    if (types.isMap(value)) return new Map(Array.from(value, ([key, item]) => [key, copy(item)]));
+    if (types.isMap(value)) {
+      const map = new Map<unknown, unknown>();
+      for (const [key, item] of value) map.set(key, copy(item));
+      return map;
+    }
     if (!isRecord(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copy(item)]));
+    const record = {};
+    for (const key of Object.keys(value)) setOwn(record, key, copy(value[key]));
+    return record;
   }
   return copy(root);
+}
+
+/** Also for a key such as `__proto__`, where an assignment would reach the prototype. */
+export function setOwn(record: Record<string, unknown>, key: string, value: unknown): void {
+  if (!(key in Object.prototype)) record[key] = value;
+  else {
+    const property = { value, writable: true, enumerable: true, configurable: true };
+    Object.defineProperty(record, key, property);
+  }
 }
 
 export function childrenOf(value: unknown): Iterable<readonly [unknown, unknown]> | undefined {
   if (typeof value !== 'object') return undefined;
   if (Array.isArray(value) || types.isMap(value)) return value.entries();
   if (types.isSet(value)) return [...value].entries();
-  return isRecord(value) ? Object.entries(value) : undefined;
+  // Several times faster than Object.entries for a large record.
+  return isRecord(value) ? Object.keys(value).map((key) => [key, value[key]] as const) : undefined;
 }
+
+const nameOfPath = (path: readonly unknown[]): string =>
+  path.length === 1 ? nameOfKey(path[0]) : path.map(nameOfKey).join('.');
 
 /** Only a flat tuple is spelt out, since a nested one can be endless too. */
 function nameOfKey(key: unknown): string {
+  if (typeof key === 'string') return key;
   const show = (part: unknown) => (part instanceof Object ? '…' : String(part));
   return Array.isArray(key) ? `(${key.slice(0, 8).map(show).join(', ')})` : show(key);
 }

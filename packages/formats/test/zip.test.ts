@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { bytesSource, type Source } from '../src/source.js';
 import { readMember } from '../src/zip/member.js';
 import { readZip } from '../src/zip/read.js';
-import { layOutZip } from '../src/zip/write.js';
+import { ZipLayout } from '../src/zip/write.js';
 import { zip } from './pickles.js';
 import { expectRefusal } from './support.js';
 
@@ -51,8 +51,14 @@ test.each([
   ['more than 65,535 members', Array(66_000).fill(1)],
 ])('reads back a layout with %s, in few reads', async (_, sizes) => {
   const members = sizes.map((size, index) => ({ name: `重み/${index}`, size }));
-  const { positions, frame } = layOutZip(members);
-  const source = sparse(frame(members.map(({ name }) => crc32(name))));
+  const layout = new ZipLayout();
+  const placed = members.map(({ name, size }) => layout.add(name, size));
+  const positions = placed.map(({ position }) => position);
+  const headers = placed.map((member, index) => ({
+    position: member.position - member.length,
+    bytes: member.bytes(crc32(members[index].name)),
+  }));
+  const source = sparse([...headers, ...layout.directory()]);
   const found = [...(await readZip(source)).values()];
   const expected = members.map(({ name, size }, index) => [
     name,

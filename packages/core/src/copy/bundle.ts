@@ -13,6 +13,7 @@ import { canRun, type Leg } from './route.js';
 const LARGEST_MEMBER = 256 * 1024;
 /** Bounds how long one bundle keeps the event loop. */
 const MOST_MEMBERS = 256;
+const MOST_ON_THIS_THREAD = 2 ** 20;
 /** Reading past this much of a file costs less than another call. */
 const CHEAP_GAP = 4096;
 /** Suits the widest element, and the widest access. */
@@ -37,7 +38,8 @@ export class Bundle {
   constructor(first: Leg, capacity: number) {
     this.first = first;
     this.direct = placeOf(first.dst) === placeOf(first.src);
-    this.#capacity = capacity;
+    const isSlow = isOnThisThread(first.dst) || isOnThisThread(first.src);
+    this.#capacity = isSlow ? Math.min(capacity, MOST_ON_THIS_THREAD) : capacity;
   }
 
   /** The legs from `start` on that can travel together, if that is more than one. */
@@ -122,8 +124,8 @@ export class Bundle {
     const [end, origin] = src instanceof FileEnd ? [src, this.first.src] : [dst, this.first.dst];
     if (!(end instanceof FileEnd)) return roundUp(this.nbytes, WIRE_ALIGNMENT);
     const at = end.position - (origin as FileEnd).position;
-    // A gap in what is written would overwrite bytes that are not ours.
-    const longestGap = end === src ? CHEAP_GAP : 0;
+    // A gap in what is written would overwrite bytes that are not ours, unless the medium has them.
+    const longestGap = end === src || end.medium.fillsGaps ? CHEAP_GAP : 0;
     return at >= this.nbytes && at - this.nbytes <= longestGap && at % width === 0 ? at : -1;
   }
 }
@@ -131,9 +133,10 @@ export class Bundle {
 const placeOf = (end: End): object | undefined =>
   end instanceof HostEnd ? undefined : end instanceof FileEnd ? end.medium : end.lane;
 
+const isOnThisThread = (end: End) => end instanceof FileEnd && end.medium.onThisThread === true;
+
 function takesBundles(end: End): boolean {
-  if (end instanceof HostEnd) return true;
-  if (end instanceof FileEnd) return !end.medium.onThisThread;
+  if (!(end instanceof DeviceEnd)) return true;
   const { copy, copyMany } = end.driver.backend.copyEngine;
   return copy !== undefined && copyMany !== undefined && end.readsBlocking && end.alignment === 1;
 }

@@ -3,18 +3,18 @@ import { isUint8Array } from 'node:util/types';
 import { checkCount, checkFunction, checkOptions, listOf } from '../checks.js';
 import { arrayElementWidth, checkDType, type DType, dtypeWidth } from '../dtype.js';
 import { asBackendError, FerryError, fromBackend, invalid } from '../errors.js';
-import { checkStrided, rowMajorStrides } from '../layout/layout.js';
+import { checkStrided, type Layout, rowMajorStrides } from '../layout/layout.js';
 import { asyncCall, type Call, claimOf, runAsync } from '../order/call.js';
 import type { Claim } from '../order/operation.js';
-import { breathe, type Steps } from '../order/task.js';
-import { META } from '../runtime/device.js';
+import { NEXT_TURN, type Steps } from '../order/task.js';
+import { type Device, META } from '../runtime/device.js';
 import { borrow } from '../tensor/borrow.js';
 import { checkTensor, type Tensor } from '../tensor/tensor.js';
+import { Checksums, type EntryHeader } from './checksums.js';
 import { FileEnd, HostEnd } from './ends.js';
 import {
   type ByteReader,
   type ByteWriter,
-  checksumming,
   fileReader,
   fileWriter,
   type Medium,
@@ -51,6 +51,8 @@ export interface FileEntry {
   readonly strides?: readonly number[] | undefined;
   /** Only for reading; little-endian by default. */
   readonly byteOrder?: 'little' | 'big' | undefined;
+  /** Only for writing to a file. Small entries with only their headers between share a write. */
+  readonly header?: EntryHeader | undefined;
 }
 
 export interface FileOptions {
@@ -64,11 +66,14 @@ export interface WriteOptions extends FileOptions {
   readonly crc32?: boolean | undefined;
 }
 
+const PARTS_PER_TURN = 512;
+
 interface Part {
   readonly tensor: Region;
   readonly file: Omit<Region, 'memory'>;
   readonly position: number;
   readonly bigEndian: boolean;
+  readonly header: EntryHeader | undefined;
 }
 
 /** Fills tensors from a file descriptor, bytes or a stream. They must not overlap each other or the bytes. */
@@ -108,21 +113,31 @@ export async function writeFrom(
   const medium = writerOf(sink);
   if (parts.some(({ bigEndian }) => bigEndian))
     throw invalid(call.operation, 'it writes only little-endian');
-  const sums = new Map(options.crc32 ? parts.map((part) => [part, { value: 0 }]) : []);
+  const hasHeaders = parts.some(({ header }) => header);
+  if (hasHeaders && medium.sequential) throw invalid(call.operation, 'a stream takes no headers');
+  const checksums = options.crc32 || hasHeaders ? new Checksums(medium) : undefined;
 
-  const legFor = (part: Part): Leg | undefined => {
-    const { tensor, file, position } = part;
+  const legFor = ({ tensor, file, position, header }: Part): Leg | undefined => {
     checkIntact(tensor);
     const plan = planLayouts(call.operation, file, tensor);
+    const { start, end, rowMajor } = file.layout;
+    const width = dtypeWidth(file.dtype);
+    const writer = checksums?.add(position + start * width, position + end * width, rowMajor, header);
     if (!plan) return undefined;
-    const sum = sums.get(part);
-    const dst = new FileEnd(sum ? checksumming(medium, sum) : medium, position + plan.dstShift);
+    const dst = new FileEnd(writer ?? medium, position + plan.dstShift);
     return { dst, src: srcEnd(call, tensor, plan), plan };
   };
   const reads = parts.map(({ tensor }) => spanOf(tensor));
   const claim = claimOf(call.context, [], reads);
-  await run(call, claim, options, (progress) => moveParts(call, parts, legFor, progress, 'write'));
-  return Array.from(sums.values(), ({ value }) => value);
+  await run(call, claim, options, (progress) =>
+    thenHeaders(moveParts(call, parts, legFor, progress, 'write'), checksums),
+  );
+  return options.crc32 && checksums ? checksums.values : [];
+}
+
+function* thenHeaders(steps: Steps, checksums: Checksums | undefined): Steps {
+  yield* steps;
+  if (checksums) yield* checksums.writeHeaders();
 }
 
 const readerOf = (source: number | ByteReader): Medium =>
@@ -146,21 +161,23 @@ const partsOf = (call: Call, entries: Iterable<FileEntry>, needsData: boolean): 
     const operation = entry.name ?? call.operation;
     const tensor = checkTensor(operation, entry.tensor).region(operation);
     if (needsData) checkHasData(operation, tensor.memory);
-    const { shape } = tensor.layout;
+    else tensor.memory.checkWritable(operation);
     const dtype = checkDType(operation, entry.dtype ?? tensor.dtype);
     const width = dtypeWidth(dtype);
-    const layout = checkStrided(
-      operation,
-      shape,
-      entry.strides ?? rowMajorStrides(shape),
-      0,
-      width,
-    );
+    const layout = layoutInFile(operation, tensor.layout, entry.strides, width);
+    const { header } = entry;
     const position = checkCount(operation, 'position', entry.position);
-    checkCount(operation, 'the first byte', position + layout.start * width);
+    const before = header ? checkCount(operation, "the header's length", header.length) : 0;
+    checkCount(operation, 'the first byte', position + layout.start * width - before);
     checkCount(operation, 'the last byte', position + layout.end * width);
-    return { tensor, file: { layout, dtype }, position, bigEndian: entry.byteOrder === 'big' };
+    const file = layout === tensor.layout && dtype === tensor.dtype ? tensor : { layout, dtype };
+    return { tensor, file, position, bigEndian: entry.byteOrder === 'big', header };
   });
+
+function layoutInFile(operation: string, own: Layout, strides: FileEntry['strides'], width: number) {
+  if (!strides && own.rowMajor && own.offset === 0) return own;
+  return checkStrided(operation, own.shape, strides ?? rowMajorStrides(own.shape), 0, width);
+}
 
 function checkWithin(parts: readonly Part[], nbytes: number): void {
   for (const { file, position } of parts) {
@@ -191,9 +208,14 @@ function* moveParts(
 ): Steps {
   const moving: Part[] = [];
   const legs: Leg[] = [];
-  for (const [index, part] of parts.entries()) {
-    yield breathe(index);
-    yield part.tensor.memory.device.driver?.prepare();
+  let prepared: Device | undefined;
+  for (let index = 0; index < parts.length; index++) {
+    const part = parts[index];
+    if (index % PARTS_PER_TURN === PARTS_PER_TURN - 1) yield NEXT_TURN;
+    if (part.tensor.memory.device !== prepared) {
+      prepared = part.tensor.memory.device;
+      yield prepared.driver?.prepare();
+    }
     const leg = legFor(part);
     if (!leg) continue;
     moving.push(part);
@@ -201,17 +223,20 @@ function* moveParts(
   }
   const widths = moving.map(({ file }) => dtypeWidth(file.dtype));
   progress.total = legs.reduce((sum, { plan }, index) => sum + plan.count * widths[index], 0);
-  const begun = new Set<number>();
+  const begun = new Uint8Array(legs.length);
   try {
     yield* transfer(call, legs, {
       checkAbort: () => progress.rethrow(),
-      onWrite: (leg) => begun.add(leg),
+      onWrite: (leg) => {
+        begun[leg] = 1;
+      },
       onProgress: (leg, elements) => progress.add(elements * widths[leg]),
     });
   } catch (thrown) {
     const foreign = asBackendError(thrown).code === 'BAD_FILE' && !(thrown instanceof FerryError);
     const error = foreign ? fromBackend(call.operation, thrown, 'BAD_FILE') : thrown;
-    if (way === 'read') for (const leg of begun) markDamaged(moving[leg].tensor, error);
+    const spoiled = way === 'read' ? moving.filter((_, leg) => begun[leg]) : [];
+    for (const { tensor } of spoiled) markDamaged(tensor, error);
     throw error;
   }
   if (way === 'read') for (const { tensor } of moving) markWritten(tensor);

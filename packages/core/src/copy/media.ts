@@ -1,5 +1,4 @@
 // What a file end reads from or writes to: a descriptor, bytes or a stream, with any transformation.
-import { crc32 } from 'node:zlib';
 import type { HostSpan } from '../contract/backend.js';
 import { FerryError, invalid } from '../errors.js';
 import { PromiseOnly, type Steps, Task, type Wait } from '../order/task.js';
@@ -25,6 +24,8 @@ export interface Medium {
   readonly promiseOnly?: boolean;
   /** It passes over the bytes on the JavaScript thread, so pieces must be small. */
   readonly onThisThread?: boolean;
+  /** It knows what belongs between its entries, and puts that into a wire that spans several. */
+  readonly fillsGaps?: boolean;
 }
 
 export const fileReader = (fd: number): Medium => ({
@@ -110,14 +111,4 @@ export function swapping(reader: Medium, width: keyof typeof SWAPS): Medium {
     onThisThread: true,
     move: (position, wire) => new Task(readAndSwap(position, wire)),
   };
-}
-
-/** Keeps the CRC-32 of what `writer` is given. */
-export function checksumming(writer: Medium, sum: { value: number }): Medium {
-  const move = (position: number, wire: HostSpan) => {
-    const writing = writer.move(position, wire);
-    sum.value = crc32(wire.bytes(), sum.value);
-    return writing;
-  };
-  return { ...writer, sequential: true, onThisThread: true, move };
 }

@@ -1,9 +1,9 @@
 import { listOf } from '../checks.js';
 import { checkDType, type DType, dtypeWidth } from '../dtype.js';
-import { checkShape, Layout } from '../layout/layout.js';
+import { checkShape, Layout, sameNumbers } from '../layout/layout.js';
 import { Memory } from '../memory/memory.js';
 import { captureOrigin } from '../memory/snapshot.js';
-import { breathe, type Steps, Task } from '../order/task.js';
+import { NEXT_TURN, type Steps, Task } from '../order/task.js';
 import { type Context, currentContext } from '../runtime/context.js';
 import { CPU, type Device, type DeviceLike, META } from '../runtime/device.js';
 import { startDevice } from '../runtime/devices.js';
@@ -15,6 +15,13 @@ export interface TensorSpec {
   readonly dtype: DType;
   readonly device?: DeviceLike | undefined;
 }
+
+/** The bytes that one device has yet to be asked for. */
+interface Batch {
+  batch: number;
+}
+
+const TENSORS_PER_TURN = 256;
 
 /**
  * Contiguous owners that belong to no scope: all of them, or none. Devices start and allocate off
@@ -43,23 +50,35 @@ function* allocateAll(
   made: Tensor[],
 ): Steps {
   const origin = captureOrigin();
-  const wanted = [];
-  const remaining = new Map<Device, number>();
-  for (const [index, { shape, dtype, device: like = CPU }] of specs.entries()) {
-    yield breathe(index);
+  const wanted: { layout: Layout; dtype: DType; device: Device; nbytes: number }[] = [];
+  const started = new Map<DeviceLike, Device>();
+  const batches = new Map<Device, Batch>();
+  for (const { shape, dtype, device: like = CPU } of specs) {
+    if (isEndOfTurn(wanted.length)) yield NEXT_TURN;
     const width = dtypeWidth(checkDType(operation, dtype));
-    const layout = Layout.rowMajor(checkShape(operation, shape, width));
-    const device = yield* startDevice(operation, like, context);
+    const latest = wanted.at(-1);
+    const layout =
+      latest?.dtype === dtype && Array.isArray(shape) && sameNumbers(latest.layout.shape, shape)
+        ? latest.layout
+        : Layout.rowMajor(checkShape(operation, shape, width));
+    let device = started.get(like);
+    if (!device) {
+      device = yield* startDevice(operation, like, context);
+      started.set(like, device);
+      if (!batches.has(device)) batches.set(device, { batch: 0 });
+    }
     const nbytes = layout.numel * width;
     wanted.push({ layout, dtype, device, nbytes });
-    remaining.set(device, (remaining.get(device) ?? 0) + nbytes);
+    (batches.get(device) as Batch).batch += nbytes;
   }
-  for (const [device, nbytes] of remaining) if (device !== META) device.pool.expect(nbytes);
-  for (const [index, { layout, dtype, device, nbytes }] of wanted.entries()) {
-    yield breathe(index);
-    const batch = remaining.get(device) as number;
-    const memory = yield* Memory.obtain(operation, device, nbytes, undefined, { batch });
-    remaining.set(device, batch - nbytes);
+  for (const [device, { batch }] of batches) if (device !== META) device.pool.expect(batch);
+  for (const { layout, dtype, device, nbytes } of wanted) {
+    if (isEndOfTurn(made.length)) yield NEXT_TURN;
+    const left = batches.get(device) as Batch;
+    const memory = yield* Memory.obtain(operation, device, nbytes, undefined, left);
+    left.batch -= nbytes;
     made.push(new Tensor(new Storage(memory, origin), layout, dtype).own(undefined));
   }
 }
+
+const isEndOfTurn = (index: number) => index % TENSORS_PER_TURN === TENSORS_PER_TURN - 1;

@@ -1,7 +1,7 @@
 import { type Contents, columnMajorStrides } from '../format.js';
 import { badFile, quote, unsupported } from '../messages.js';
-import type { Source } from '../source.js';
-import { type StoredBytes, StoredTensor } from '../stored.js';
+import { asBuffer, type Source } from '../source.js';
+import { type StoredBytes, StoredTensor, type StoredView } from '../stored.js';
 import { contentsOfTree } from '../stored-tree.js';
 import { parseDescr } from './descr.js';
 import { LENGTH_POSITION, MAGIC } from './spec.js';
@@ -14,41 +14,68 @@ const MAX_LENGTH = 2 ** 16;
 const MEMBER =
   /\s*u?(?:'(\w+)'|"(\w+)")\s*:\s*u?('[^']*'|"[^"]*"|True|False|\([^()]*\))\s*(?:,|$)/gy;
 
+export interface Header {
+  /** Where the elements start. */
+  readonly end: number;
+  readonly view: StoredView;
+  readonly byteOrder: 'little' | 'big';
+}
+
 export async function readNpy(source: Source): Promise<Contents> {
   const whole = { source, position: 0, nbytes: source.size };
-  return contentsOfTree(await readArray(whole, (length) => source.read(0, length)));
+  const header = await readHeader(whole, (length) => source.read(0, length));
+  return contentsOfTree(arrayIn(whole, header));
 }
 
 /** `file` holds a whole .npy, and `readStart` gives its first bytes. */
-export async function readArray(
+export async function readHeader(
   file: StoredBytes,
   readStart: (length: number) => Promise<Uint8Array>,
-): Promise<StoredTensor> {
-  const first = Buffer.from(await readStart(Math.min(USUAL_HEADER_BYTES, file.nbytes)));
+): Promise<Header> {
+  const read = async (length: number) => asBuffer(await readStart(length)).toString('latin1');
+  const first = await read(Math.min(USUAL_HEADER_BYTES, file.nbytes));
   const [start, end] = locateHeader(first);
   if (end > file.nbytes) throw cutShort();
-  const header = end <= first.length ? first : Buffer.from(await readStart(end));
-  // Version 3 is UTF-8, but only the field names of structured arrays can show it.
-  const { descr, fortranOrder, shape } = parseHeader(header.toString('latin1', start, end));
-  const { dtype, byteOrder } = parseDescr(descr);
-  const strides = fortranOrder ? columnMajorStrides(shape) : undefined;
+  return interpret(end <= first.length ? first : await read(end), start, end);
+}
+
+/** The header, if a file's first bytes hold all of it. Arrays of one shape share a `parsed` one. */
+export function headerIn(first: string, parsed: Map<string, Header>): Header | undefined {
+  const [start, end] = locateHeader(first);
+  if (end > first.length) return undefined;
+  const key = first.slice(0, end);
+  if (!parsed.has(key)) parsed.set(key, interpret(first, start, end));
+  return parsed.get(key);
+}
+
+export function arrayIn(file: StoredBytes, { end, view, byteOrder }: Header): StoredTensor {
   const { source, position, nbytes } = file;
   const storage = { source, position: position + end, nbytes: nbytes - end, byteOrder };
-  return new StoredTensor('the array', storage, { dtype, shape, strides });
+  return new StoredTensor('the array', storage, view);
+}
+
+/** Version 3 is UTF-8, but only the field names of structured arrays can show it. */
+function interpret(latin1: string, start: number, end: number): Header {
+  const { descr, fortranOrder, shape } = parseHeader(latin1.slice(start, end));
+  const { dtype, byteOrder } = parseDescr(descr);
+  const strides = fortranOrder ? columnMajorStrides(shape) : undefined;
+  return { end, view: { dtype, shape, strides }, byteOrder };
 }
 
 const cutShort = () => badFile('the .npy is cut short inside its header');
 
-function locateHeader(first: Buffer): [start: number, end: number] {
-  if (first.toString('latin1', 0, MAGIC.length) !== MAGIC) throw badFile('this is not a .npy');
-  const version = first[MAGIC.length];
+function locateHeader(first: string): [start: number, end: number] {
+  if (!first.startsWith(MAGIC)) throw badFile('this is not a .npy');
+  const version = first.charCodeAt(MAGIC.length);
   const width = version === 1 ? 2 : 4;
   const start = LENGTH_POSITION + width;
   if (first.length < start) throw cutShort();
   if (version < 1 || version > 3) {
     throw unsupported(`this .npy has version ${version}; save it as version 1, 2 or 3`);
   }
-  const length = first.readUIntLE(LENGTH_POSITION, width);
+  let length = 0;
+  for (let at = start - 1; at >= LENGTH_POSITION; at--)
+    length = 256 * length + first.charCodeAt(at);
   if (length > MAX_LENGTH) {
     throw badFile(`the header claims ${length} bytes, and the limit is ${MAX_LENGTH}`);
   }

@@ -1,10 +1,8 @@
-import { crc32 } from 'node:zlib';
 import { dtypeWidth } from '@tensorferry/core';
-import { joinCrcs } from '../crc.js';
 import { byteCount, type Cargo, type FileLayout, roundUp } from '../format.js';
 import { checkNoMetadata, flatItems, type Item } from '../item.js';
 import { invalid, quote, unsupported } from '../messages.js';
-import { layOutZip } from '../zip/write.js';
+import { ZipLayout } from '../zip/write.js';
 import { NUMPY_CODES } from './descr.js';
 import { LENGTH_POSITION, MAGIC, MEMBER_SUFFIX } from './spec.js';
 
@@ -18,7 +16,7 @@ export function layOutNpy(cargo: Cargo): FileLayout {
     throw invalid(`a .npy holds one tensor, not ${tensors.length}; save them as .npz`);
   }
   const [[, item]] = tensors;
-  const header = headerOf(item);
+  const header = headerOf(textOf(item));
   return {
     placements: [{ item, position: header.length }],
     frames: () => [{ bytes: header, position: 0 }],
@@ -27,36 +25,28 @@ export function layOutNpy(cargo: Cargo): FileLayout {
 
 export function layOutNpz(cargo: Cargo): FileLayout {
   checkNoMetadata(cargo, '.npz');
-  const members = flatItems(cargo).map(([name, item]) => {
-    const header = headerOf(item);
-    return { name: name + MEMBER_SUFFIX, size: header.length + byteCount(item), header, item };
+  const zip = new ZipLayout();
+  const headers = new Map<string, Buffer>();
+  const placements = flatItems(cargo).map(([name, item]) => {
+    const text = textOf(item);
+    if (!headers.has(text)) headers.set(text, headerOf(text));
+    const member = zip.add(name + MEMBER_SUFFIX, byteCount(item), headers.get(text));
+    return { item, position: member.position, header: member };
   });
-  const { positions, frame } = layOutZip(members);
-  return {
-    placements: members.map(({ header, item }, index) => ({
-      item,
-      position: positions[index] + header.length,
-    })),
-    crc32: true,
-    frames: (checksums) => [
-      ...members.map(({ header }, index) => ({ bytes: header, position: positions[index] })),
-      ...frame(
-        members.map(({ header, item }, index) =>
-          joinCrcs(crc32(header), checksums[index], byteCount(item)),
-        ),
-      ),
-    ],
-  };
+  return { placements, frames: () => zip.directory() };
 }
 
-/** Version 1, whose 64 KiB hold any shape. */
-function headerOf({ name, shape, dtype }: Item): Buffer {
+function textOf({ name, shape, dtype }: Item): string {
   const code = NUMPY_CODES.get(dtype);
   if (!code)
     throw unsupported(`NumPy has no ${dtype}; cast or bitcast tensor ${quote(name)} first`);
   const descr = (dtypeWidth(dtype) === 1 ? '|' : '<') + code;
   const sizes = shape.length === 1 ? `${shape[0]},` : shape.join(', ');
-  const text = `{'descr': '${descr}', 'fortran_order': False, 'shape': (${sizes}), }`;
+  return `{'descr': '${descr}', 'fortran_order': False, 'shape': (${sizes}), }`;
+}
+
+/** Version 1, whose 64 KiB hold any shape. */
+function headerOf(text: string): Buffer {
   const header = Buffer.alloc(roundUp(TEXT_POSITION + text.length + 1, ALIGNMENT), ' ');
   header.write(`${MAGIC}\x01\x00`, 'latin1');
   header.writeUInt16LE(header.length - TEXT_POSITION, LENGTH_POSITION);

@@ -22,7 +22,8 @@ export class Cursor {
   }
 
   unsigned(width: 2 | 4): number {
-    return this.#bytes.readUIntLE(this.skip(width), width);
+    const at = this.skip(width);
+    return width === 2 ? this.#bytes.readUInt16LE(at) : this.#bytes.readUInt32LE(at);
   }
 
   length64(): number {

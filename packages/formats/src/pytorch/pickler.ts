@@ -5,6 +5,7 @@ import { isRecord, showValue } from '../arguments.js';
 import { byteCount, MAX_HEADER_BYTES } from '../format.js';
 import { Item } from '../item.js';
 import { invalid, quote, unsupported } from '../messages.js';
+import { childrenOf } from '../tree.js';
 import { floatKeysOf } from '../whole-floats.js';
 import { Op, STORAGE_CLASSES } from './spec.js';
 import { encodeText } from './text.js';
@@ -12,6 +13,12 @@ import type { Place, Ties } from './ties.js';
 
 const PROTOCOL = 2;
 const MAX_INTEGER_BYTES = 255;
+const REBUILD_V2 = 'torch._utils._rebuild_tensor_v2';
+const REBUILD_V3 = 'torch._utils._rebuild_tensor_v3';
+const STORAGE_GLOBALS = new Map(
+  Array.from(STORAGE_CLASSES, ([dtype, name]) => [dtype, `torch.${name}`]),
+);
+const PRINTABLE_ASCII = /^[ -~]*$/;
 
 export const pickle = (root: unknown, ties: Ties): Uint8Array => new Pickler(ties).run(root);
 
@@ -48,7 +55,7 @@ class Pickler {
     if (value instanceof Item) this.#tensor(value);
     else if (Array.isArray(value)) this.#sequence(value, Object.isFrozen(value));
     else if (types.isMap(value)) this.#dict(value, value);
-    else if (isRecord(value)) this.#dict(value, Object.entries(value));
+    else if (isRecord(value)) this.#dict(value, childrenOf(value) ?? []);
     else if (types.isSet(value)) this.#set(value);
     else if (types.isUint8Array(value)) this.#bytes(value);
     else throw this.#refusal(`is ${showValue(value)}`);
@@ -101,23 +108,30 @@ class Pickler {
     const { storage, offset, strides } = this.#ties.places.get(item) as Place;
     const storageClass = STORAGE_CLASSES.get(item.dtype);
     const nbytes = byteCount(this.#ties.storages[storage]);
-    this.#call(`torch._utils._rebuild_tensor_${storageClass ? 'v2' : 'v3'}`, () => {
-      this.#emit(Op.MARK);
-      this.#text('storage');
-      this.#global(`torch.${storageClass ?? 'storage.UntypedStorage'}`);
-      this.#text(String(storage));
-      this.#text('cpu');
-      this.#number(storageClass ? nbytes / dtypeWidth(item.dtype) : nbytes);
-      this.#emit(Op.TUPLE, Op.BINPERSID);
+    this.#global(storageClass ? REBUILD_V2 : REBUILD_V3);
+    this.#emit(Op.MARK, Op.MARK);
+    this.#text('storage');
+    this.#global(STORAGE_GLOBALS.get(item.dtype) ?? 'torch.storage.UntypedStorage');
+    this.#text(String(storage));
+    this.#text('cpu');
+    this.#number(storageClass ? nbytes / dtypeWidth(item.dtype) : nbytes);
+    this.#emit(Op.TUPLE, Op.BINPERSID);
 
-      this.#number(offset);
-      this.#sequence(item.shape, true);
-      this.#sequence(strides, true);
-      // It needs no gradient, and has no hooks.
-      this.#value(false);
-      this.#call('collections.OrderedDict', () => {});
-      if (!storageClass) this.#global(`torch.${item.dtype}`);
-    });
+    this.#number(offset);
+    this.#numbers(item.shape);
+    this.#numbers(strides);
+    // It needs no gradient, and has no hooks.
+    this.#emit(Op.NEWFALSE);
+    this.#global('collections.OrderedDict');
+    this.#emit(Op.EMPTY_TUPLE, Op.REDUCE);
+    if (!storageClass) this.#global(`torch.${item.dtype}`);
+    this.#emit(Op.TUPLE, Op.REDUCE);
+  }
+
+  #numbers(tuple: readonly number[]): void {
+    this.#emit(Op.MARK);
+    for (const value of tuple) this.#number(value);
+    this.#emit(Op.TUPLE);
   }
 
   #bytes({ buffer, byteOffset, length }: Uint8Array): void {
@@ -176,18 +190,27 @@ class Pickler {
   }
 
   #text(text: string): void {
+    if (PRINTABLE_ASCII.test(text)) {
+      this.#emit32(Op.BINUNICODE, text.length);
+      const start = this.#reserve(text.length);
+      for (let at = 0; at < text.length; at++) this.#buffer[start + at] = text.charCodeAt(at);
+      return;
+    }
     const bytes = encodeText(text);
     this.#emit32(Op.BINUNICODE, bytes.length);
     this.#append(bytes);
   }
 
-  #emit(...bytes: number[]): void {
-    let at = this.#reserve(bytes.length);
-    for (const byte of bytes) this.#buffer[at++] = byte;
+  #emit(first: number, second?: number): void {
+    const at = this.#reserve(second === undefined ? 1 : 2);
+    this.#buffer[at] = first;
+    if (second !== undefined) this.#buffer[at + 1] = second;
   }
 
   #emit32(op: number, value: number): void {
-    this.#emit(op, value, value >> 8, value >> 16, value >> 24);
+    this.#emit(op);
+    const at = this.#reserve(4);
+    this.#buffer.writeInt32LE(value, at);
   }
 
   #append(bytes: Uint8Array): void {

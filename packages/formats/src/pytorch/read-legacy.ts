@@ -75,11 +75,16 @@ async function locateStorages(source: Source, { tree, keys, end }: Head) {
     throw badFile(`the file is cut short: it has ${source.size} of ${start} bytes`);
   }
   const starts = frames.map((frame) => frame.start);
-  await visitScattered(source, starts, COUNT_BYTES, (bytes, index) => {
-    const { key, count } = frames[index].id;
-    const found = bytes.getBigUint64(0, true);
-    if (found === BigInt(count)) return;
-    throw badFile(`storage ${quote(key)} has ${found} elements, and the pickle says ${count}`);
-  });
+  await visitScattered(
+    source,
+    starts,
+    () => COUNT_BYTES,
+    (bytes, at, index) => {
+      const { key, count } = frames[index].id;
+      const found = bytes.readBigUInt64LE(at);
+      if (found === BigInt(count)) return;
+      throw badFile(`storage ${quote(key)} has ${found} elements, and the pickle says ${count}`);
+    },
+  );
   return storages;
 }

@@ -4,7 +4,7 @@ import { type Contents, MAX_HEADER_BYTES } from '../format.js';
 import { badFile, quote, unsupported } from '../messages.js';
 import type { Source } from '../source.js';
 import type { StoredBytes } from '../stored.js';
-import { readMember, storageOf } from '../zip/member.js';
+import { locateMembers, readMember } from '../zip/member.js';
 import { readZip, type ZipMember } from '../zip/read.js';
 import { Cursor, EndOfBytes } from './cursor.js';
 import { notWeights } from './globals.js';
@@ -26,12 +26,17 @@ export async function readArchive(source: Source): Promise<Contents> {
   if (members.has(`${folder}constants.pkl`)) throw notWeights('a TorchScript program');
   const byteOrder = await readByteOrder(source, members.get(`${folder}byteorder`));
 
-  const storages = new Map<string, StoredBytes>();
-  return contentsOf(await readPickle(source, tree), (key) => {
+  const pickle = await readPickle(source, tree);
+  const locate = await locateMembers(source, [...members.values()]);
+  const storages = new Map<ZipMember, StoredBytes>();
+  return contentsOf(pickle, (key) => {
     const member = members.get(`${folder}data/${key}`);
     if (!member) throw badFile(`the zip lacks storage ${quote(key)}`);
-    const storage = storages.get(key) ?? { ...storageOf(source, member), byteOrder };
-    storages.set(key, storage);
+    const known = storages.get(member);
+    if (known) return known;
+    const { source, position, nbytes } = locate(member);
+    const storage = { source, position, nbytes, byteOrder } as const;
+    storages.set(member, storage);
     return storage;
   });
 }

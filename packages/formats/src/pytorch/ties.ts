@@ -42,19 +42,20 @@ interface Run {
 
 export function tie(items: Iterable<Item>): Ties {
   const ties: Ties = { storages: [], places: new Map() };
-  const viewsOfMemory = new Map<Storage, Footprint[]>();
+  const viewsOfMemory = new Map<Storage, Item[]>();
   for (const item of items) {
     const { value, shape } = item;
     if (value instanceof Tensor && value.numel > 0) {
-      const views = viewsOfMemory.get(value.storage) ?? [];
-      views.push(footprintOf(item, value));
-      viewsOfMemory.set(value.storage, views);
-    } else {
-      const storage = ties.storages.push(item) - 1;
-      ties.places.set(item, { storage, offset: 0, strides: rowMajorStrides(shape) });
-    }
+      if (!viewsOfMemory.get(value.storage)?.push(item)) viewsOfMemory.set(value.storage, [item]);
+    } else placeAlone(item, rowMajorStrides(shape), ties);
   }
-  for (const views of viewsOfMemory.values()) {
+  for (const items of viewsOfMemory.values()) {
+    const first = items[0].value as Tensor;
+    if (items.length === 1 && first.isContiguous()) {
+      placeAlone(items[0], first.strides.map(Math.abs), ties);
+      continue;
+    }
+    const views = items.map((item) => footprintOf(item, item.value as Tensor));
     // PyTorch gives a storage one dtype.
     for (const dtype of new Set(views.map(({ item }) => item.dtype))) {
       const alike = views.filter(({ item }) => item.dtype === dtype);
@@ -62,6 +63,10 @@ export function tie(items: Iterable<Item>): Ties {
     }
   }
   return ties;
+}
+
+function placeAlone(item: Item, strides: readonly number[], { storages, places }: Ties): void {
+  places.set(item, { storage: storages.push(item) - 1, offset: 0, strides });
 }
 
 function footprintOf(item: Item, tensor: Tensor): Footprint {

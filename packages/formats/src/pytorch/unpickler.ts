@@ -22,8 +22,11 @@ export interface Pickle {
   readonly storages: readonly StorageId[];
 }
 
-const SLOW_OPS: ReadonlySet<number> = new Set([Op.INT, Op.LONG, Op.LONG1, Op.GLOBAL]);
+const SLOW_OPS: readonly number[] = [Op.INT, Op.LONG, Op.LONG1, Op.GLOBAL];
 const STEPS_PER_SLOW_OP = 8;
+const STEPS_OF_OP = Uint8Array.from({ length: 256 }, (_, op) =>
+  SLOW_OPS.includes(op) ? STEPS_PER_SLOW_OP : 1,
+);
 
 /** Reads one pickle, and leaves the cursor after it. */
 export const unpickle = (cursor: Cursor): Pickle => new Machine(cursor).run();
@@ -43,7 +46,7 @@ class Machine {
 
   run(): Pickle {
     for (let op = this.#cursor.byte(); op !== Op.STOP; op = this.#cursor.byte()) {
-      this.#budget.spend(SLOW_OPS.has(op) ? STEPS_PER_SLOW_OP : 1);
+      this.#budget.spend(STEPS_OF_OP[op]);
       const value = this.#step(op);
       if (value !== undefined) this.#stack.push(value);
     }
@@ -167,7 +170,7 @@ class Machine {
 
   #top(): unknown {
     this.#checkHeight(1);
-    return this.#stack.at(-1);
+    return this.#stack[this.#stack.length - 1];
   }
 
   #pop(): unknown {
@@ -177,13 +180,20 @@ class Machine {
 
   #popMany(count: number): unknown[] {
     this.#checkHeight(count);
-    return this.#stack.splice(-count);
+    return this.#popFrom(this.#stack.length - count);
   }
 
   #popMarked(): unknown[] {
     const mark = this.#marks.pop();
     if (mark === undefined) throw malformed('a sequence has no start');
-    return this.#stack.splice(mark);
+    return this.#popFrom(mark);
+  }
+
+  /** `splice` is several times slower for the few values that a tuple has. */
+  #popFrom(height: number): unknown[] {
+    const values = this.#stack.slice(height);
+    for (let left = values.length; left > 0; left--) this.#stack.pop();
+    return values;
   }
 
   #checkHeight(count: number): void {

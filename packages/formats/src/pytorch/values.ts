@@ -4,7 +4,7 @@ import type { Contents } from '../format.js';
 import { badFile, quote, unsupported } from '../messages.js';
 import { type StoredBytes, StoredTensor } from '../stored.js';
 import { contentsOfTree } from '../stored-tree.js';
-import { MAX_DEPTH } from '../tree.js';
+import { MAX_DEPTH, setOwn } from '../tree.js';
 import { withFloatKeys } from '../whole-floats.js';
 import { notWeights } from './globals.js';
 import { NumpyArray, NumpyType } from './numpy-objects.js';
@@ -59,8 +59,11 @@ class Converter {
     if (depth > MAX_DEPTH) {
       throw badFile(`the tree holds itself, or is nested more than ${MAX_DEPTH} deep`);
     }
-    if (!this.#converted.has(value)) this.#converted.set(value, this.#object(value, depth));
-    return this.#converted.get(value);
+    const known = this.#converted.get(value);
+    if (known !== undefined) return known;
+    const made = this.#object(value, depth);
+    this.#converted.set(value, made);
+    return made;
   }
 
   #object(value: object, depth: number): unknown {
@@ -79,10 +82,11 @@ class Converter {
   #collection({ kind, items }: Collection, depth: number): unknown {
     if (kind === 'dict' || kind === 'set') this.#budget.spend(STEPS_PER_HASHED_ITEM * items.length);
     const values = items.map((item) => this.convert(item, depth + 1));
-    const floatKeys = new Set<unknown>();
-    for (const [at, item] of items.entries()) {
-      if (!(item instanceof WholeFloat) || (kind === 'dict' && at % 2 === 0)) continue;
+    let floatKeys: Set<unknown> | undefined;
+    for (let at = 0; at < items.length; at++) {
+      if (!(items[at] instanceof WholeFloat) || (kind === 'dict' && at % 2 === 0)) continue;
       this.#budget.spend(STEPS_PER_HASHED_ITEM);
+      floatKeys ??= new Set();
       floatKeys.add(kind === 'dict' ? values[at - 1] : at);
     }
     return withFloatKeys(containerOf(kind, values), floatKeys);
@@ -97,7 +101,11 @@ class Converter {
     }
     const { start, count } = id.window;
     const bytes = signs ? this.#signedStorage(id.key, view.dtype, signs) : storage;
-    const tensor = new StoredTensor(subject, bytes, { ...view, offset: view.offset + start });
+    const tensor = new StoredTensor(
+      subject,
+      bytes,
+      start === 0 ? view : { ...view, offset: view.offset + start },
+    );
     if (tensor.end * dtypeWidth(view.dtype) > (start + count) * dtypeWidth(id.dtype)) {
       throw malformed(`${subject} reaches past its ${count} elements`);
     }
@@ -117,13 +125,13 @@ function containerOf(kind: CollectionKind, values: unknown[]): object {
   if (kind === 'list') return values;
   if (kind === 'tuple') return Object.freeze(values);
   if (kind === 'set') return new Set(values);
-  const pairs = Array.from({ length: values.length / 2 }, (_, at): [unknown, unknown] => [
-    checkKey(values[2 * at]),
-    values[2 * at + 1],
-  ]);
-  return pairs.every(([key]) => typeof key === 'string')
-    ? Object.fromEntries(pairs)
-    : new Map(pairs);
+  const isRecord = values.every((key, at) => at % 2 === 1 || typeof key === 'string');
+  const [record, map] = [{}, new Map<unknown, unknown>()];
+  for (let at = 0; at < values.length; at += 2) {
+    if (isRecord) setOwn(record, values[at] as string, values[at + 1]);
+    else map.set(checkKey(values[at]), values[at + 1]);
+  }
+  return isRecord ? record : map;
 }
 
 const wholeOf = (id: StorageId) =>

@@ -1,7 +1,7 @@
 import { crc32 } from 'node:zlib';
 import { byteCount, type Cargo, type FileLayout } from '../format.js';
 import { checkNoMetadata } from '../item.js';
-import { layOutZip } from '../zip/write.js';
+import { ZipLayout } from '../zip/write.js';
 import { pickle } from './pickler.js';
 import { tie } from './ties.js';
 
@@ -15,19 +15,23 @@ export function layOutPyTorch(cargo: Cargo): FileLayout {
     byteorder: Buffer.from('little'),
     version: Buffer.from('3\n'),
   });
-  const { positions, frame } = layOutZip([
-    ...records.map(([name, bytes]) => ({ name: `${FOLDER}/${name}`, size: bytes.length })),
-    ...ties.storages.map((item, key) => ({ name: `${FOLDER}/data/${key}`, size: byteCount(item) })),
-  ]);
+  const zip = new ZipLayout();
+  const frames = records.flatMap(([name, bytes]) => {
+    const member = zip.add(`${FOLDER}/${name}`, bytes.length);
+    const { position, length } = member;
+    return [
+      { position: position - length, bytes: member.bytes(crc32(bytes)) },
+      { position, bytes },
+    ];
+  });
   return {
-    placements: ties.storages.map((item, key) => ({
-      item,
-      position: positions[records.length + key],
-    })),
-    crc32: true,
-    frames: (checksums) => [
-      ...records.map(([, bytes], index) => ({ bytes, position: positions[index] })),
-      ...frame([...records.map(([, bytes]) => crc32(bytes)), ...checksums]),
-    ],
+    placements: ties.storages.map((item, key) => {
+      const header = zip.add(`${FOLDER}/data/${key}`, byteCount(item));
+      return { item, position: header.position, header };
+    }),
+    *frames() {
+      yield* frames;
+      yield* zip.directory();
+    },
   };
 }

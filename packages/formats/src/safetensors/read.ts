@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import * as z from 'zod/mini';
+import { isRecord } from '../arguments.js';
 import {
   byteCount,
   type Contents,
@@ -9,45 +9,39 @@ import {
 } from '../format.js';
 import { jsonMembers, parseJson } from '../json-members.js';
 import { badFile, quote, showShape, unsupported } from '../messages.js';
-import type { Source } from '../source.js';
-import { checkDescription, StoredTensor } from '../stored.js';
+import { asBuffer, type Source } from '../source.js';
+import { checkDescription, isCount, type StoredBytes, StoredTensor } from '../stored.js';
 import { DTYPE_CODES, LENGTH_BYTES, METADATA_KEY, PAIRED_DTYPE } from './spec.js';
 
 /** Far more than any real entry needs. It bounds what parsing one can allocate. */
 const MAX_ENTRY_LENGTH = 2 ** 16;
 
+/** As nearly every writer spells an entry. Its offsets are short enough to be exact. */
+const USUAL_ENTRY =
+  /^\{("dtype": ?"\w+", ?"shape": ?\[[\d, ]*\]), ?"data_offsets": ?\[(0|[1-9]\d{0,14}), ?(0|[1-9]\d{0,14})\]\}$/;
+
 const DTYPES_BY_CODE = new Map([...DTYPE_CODES].map(([dtype, code]) => [code, dtype]));
 
-const count = (error: string) => z.int(error).check(z.gte(0, error));
-const BAD_SHAPE = 'needs a shape that lists whole numbers from 0 to 2^53 - 1';
-const BAD_OFFSETS = 'needs data_offsets that are two whole numbers from 0 to 2^53 - 1';
-const entrySchema = z.object(
-  {
-    dtype: z.string('needs a dtype that is a string'),
-    shape: z.array(count(BAD_SHAPE), BAD_SHAPE),
-    data_offsets: z.tuple([count(BAD_OFFSETS), count(BAD_OFFSETS)], BAD_OFFSETS),
-  },
-  'must be an object with dtype, shape and data_offsets',
-);
-
-interface Entry extends TensorDescription {
-  readonly position: number;
+/** A tensor's bytes, which are its own storage. */
+interface Entry extends StoredBytes {
+  readonly name: string;
+  readonly description: TensorDescription;
 }
 
 export async function readSafetensors(source: Source): Promise<Contents> {
   const header = await readHeader(source);
   const dataStart = LENGTH_BYTES + header.length;
-  const entries = new Map<string, Entry>();
+  const entries: Entry[] = [];
+  const descriptions = new Map<string, TensorDescription>();
   let metadata: Metadata = {};
   for (const [name, text] of jsonMembers(header.toString(), 'the header')) {
     if (name === METADATA_KEY) metadata = parseMetadata(text);
-    else entries.set(name, parseEntry(`tensor ${quote(name)}`, text, dataStart));
+    else entries.push(parseEntry(name, text, source, dataStart, descriptions));
   }
   checkCoverage(entries, dataStart, source.size);
   const tensors = new Map<string, StoredTensor>();
-  for (const [name, entry] of entries) {
-    const storage = { source, position: entry.position, nbytes: byteCount(entry) };
-    tensors.set(name, new StoredTensor('a tensor', storage, entry));
+  for (const entry of entries) {
+    tensors.set(entry.name, new StoredTensor('a tensor', entry, entry.description));
   }
   return { tensors, metadata };
 }
@@ -61,7 +55,7 @@ async function readHeader(source: Source): Promise<Buffer> {
   if (length > available) {
     throw badFile(`the file is cut short: it has ${available} of its header's ${length} bytes`);
   }
-  const header = Buffer.from(await source.read(LENGTH_BYTES, Number(length)));
+  const header = asBuffer(await source.read(LENGTH_BYTES, Number(length)));
   if (!isUtf8(header)) throw badFile('the header is not UTF-8');
   return header;
 }
@@ -76,22 +70,52 @@ function parseMetadata(text: string): Metadata {
   return Object.fromEntries(pairs);
 }
 
-function parseEntry(subject: string, text: string, dataStart: number): Entry {
+/** `descriptions` remembers those that have been checked, by the text that spells them. */
+function parseEntry(
+  name: string,
+  text: string,
+  source: Source,
+  dataStart: number,
+  descriptions: Map<string, TensorDescription>,
+): Entry {
+  const usual = USUAL_ENTRY.exec(text);
+  const known = usual && descriptions.get(usual[1]);
+  const { description, begin, end } = known
+    ? { description: known, begin: Number(usual[2]), end: Number(usual[3]) }
+    : parseFields(`tensor ${quote(name)}`, text);
+  if (usual && !known) descriptions.set(usual[1], description);
+  const nbytes = byteCount(description);
+  if (end - begin !== nbytes) {
+    const needs = `${description.dtype} ${showShape(description.shape)} takes ${nbytes} bytes`;
+    throw badFile(`tensor ${quote(name)} has data_offsets [${begin}, ${end}], but ${needs}`);
+  }
+  return { source, position: dataStart + begin, nbytes, name, description };
+}
+
+const areCounts = (value: unknown): value is number[] =>
+  Array.isArray(value) && value.every(isCount);
+
+/** By hand, since a schema takes longer than all the rest of loading a small tensor. */
+function parseFields(subject: string, text: string) {
   if (text.length > MAX_ENTRY_LENGTH) {
     throw badFile(
       `${subject} takes ${text.length} characters of the header, which no tensor needs`,
     );
   }
-  const entry = entrySchema.safeParse(parseJson(text, subject));
-  if (!entry.success) throw badFile(`${subject} ${entry.error.issues[0].message}`);
-  const description = describe(subject, entry.data.dtype, entry.data.shape);
-  const [begin, end] = entry.data.data_offsets;
-  const nbytes = byteCount(description);
-  if (end - begin !== nbytes) {
-    const needs = `${description.dtype} ${showShape(description.shape)} takes ${nbytes} bytes`;
-    throw badFile(`${subject} has data_offsets [${begin}, ${end}], but ${needs}`);
+  const entry = parseJson(text, subject);
+  if (!isRecord(entry)) {
+    throw badFile(`${subject} must be an object with dtype, shape and data_offsets`);
   }
-  return { shape: description.shape, dtype: description.dtype, position: dataStart + begin };
+  const { dtype, shape, data_offsets } = entry;
+  if (typeof dtype !== 'string') throw badFile(`${subject} needs a dtype that is a string`);
+  if (!areCounts(shape)) {
+    throw badFile(`${subject} needs a shape that lists whole numbers from 0 to 2^53 - 1`);
+  }
+  if (!areCounts(data_offsets) || data_offsets.length !== 2) {
+    throw badFile(`${subject} needs data_offsets that are two whole numbers from 0 to 2^53 - 1`);
+  }
+  const [begin, end] = data_offsets;
+  return { description: describe(subject, dtype, shape), begin, end };
 }
 
 function describe(subject: string, code: string, shape: number[]): TensorDescription {
@@ -110,21 +134,16 @@ function describe(subject: string, code: string, shape: number[]): TensorDescrip
 }
 
 /** The tensors must tile the rest of the file, so that it can hide nothing between them. */
-function checkCoverage(tensors: Map<string, Entry>, dataStart: number, size: number): void {
-  const ranges = Array.from(tensors, ([name, tensor]) => ({
-    name,
-    begin: tensor.position,
-    end: tensor.position + byteCount(tensor),
-  })).sort((a, b) => a.begin - b.begin || a.end - b.end);
-  let previous = { name: '', end: dataStart };
-  for (const range of ranges) {
-    const gap = range.begin - previous.end;
-    if (gap < 0) throw badFile(`tensors ${quote(previous.name)} and ${quote(range.name)} overlap`);
-    if (gap > 0) throw badFile(`a gap of ${gap} bytes comes before tensor ${quote(range.name)}`);
-    previous = range;
+function checkCoverage(entries: readonly Entry[], dataStart: number, size: number): void {
+  const inOrder = entries.toSorted((a, b) => a.position - b.position || a.nbytes - b.nbytes);
+  let [previous, end] = ['', dataStart];
+  for (const { name, position, nbytes } of inOrder) {
+    const gap = position - end;
+    if (gap < 0) throw badFile(`tensors ${quote(previous)} and ${quote(name)} overlap`);
+    if (gap > 0) throw badFile(`a gap of ${gap} bytes comes before tensor ${quote(name)}`);
+    previous = name;
+    end = position + nbytes;
   }
-  if (previous.end > size) {
-    throw badFile(`the file is cut short: it has ${size} of ${previous.end} bytes`);
-  }
-  if (previous.end < size) throw badFile(`${size - previous.end} stray bytes end the file`);
+  if (end > size) throw badFile(`the file is cut short: it has ${size} of ${end} bytes`);
+  if (end < size) throw badFile(`${size - end} stray bytes end the file`);
 }

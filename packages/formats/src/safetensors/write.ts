@@ -38,9 +38,11 @@ function packWidestFirst(tensors: readonly Item[]): number[] {
   const widths = tensors.map(({ dtype }) => dtypeWidth(dtype));
   const offsets = tensors.map(() => 0);
   let end = 0;
-  for (const index of [...widths.keys()].sort((a, b) => widths[b] - widths[a])) {
-    offsets[index] = end;
-    end += byteCount(tensors[index]);
+  for (const width of [...new Set(widths)].sort((a, b) => b - a)) {
+    for (let at = widths.indexOf(width); at >= 0; at = widths.indexOf(width, at + 1)) {
+      offsets[at] = end;
+      end += byteCount(tensors[at]);
+    }
   }
   if (!Number.isSafeInteger(end)) throw invalid('the tensors exceed 2^53 - 1 bytes; save fewer');
   return offsets;
@@ -53,12 +55,9 @@ function describe([name, tensor]: NamedItem, offset: number): string {
   if (!code) {
     throw unsupported(`safetensors has no ${dtype}; cast or bitcast tensor ${quote(name)} first`);
   }
-  const entry = {
-    dtype: code,
-    shape: shapeInFile(tensor),
-    data_offsets: [offset, offset + byteCount(tensor)],
-  };
-  return `${jsonString(name)}:${JSON.stringify(entry)}`;
+  const offsets = `[${offset},${offset + byteCount(tensor)}]`;
+  const shape = shapeInFile(tensor).join();
+  return `${jsonString(name)}:{"dtype":"${code}","shape":[${shape}],"data_offsets":${offsets}}`;
 }
 
 function shapeInFile({ name, shape, dtype }: Item): readonly number[] {

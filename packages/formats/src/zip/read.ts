@@ -2,7 +2,7 @@ import yauzl from 'yauzl';
 import { MAX_HEADER_BYTES } from '../format.js';
 import { badFile, quote, unsupported } from '../messages.js';
 import { visitScattered } from '../scattered.js';
-import type { Source } from '../source.js';
+import { asBuffer, type Source } from '../source.js';
 import { DEFLATED, LOCAL_HEADER_BYTES, LOCAL_SIGNATURE, STORED } from './spec.js';
 
 export interface ZipMember {
@@ -22,16 +22,18 @@ type Listed = { -readonly [Key in keyof ZipMember]: ZipMember[Key] };
 /** Deflate cannot do better, so a member that claims more is lying. */
 const MAX_DEFLATE_RATIO = 1032;
 const WINDOW_BYTES = 2 ** 18;
+/** Each read that is served at once deepens the stack. */
+const READS_AT_ONCE = 128;
 
 /** The members by name, in the directory's order. They lie within the file and do not overlap. */
 export async function readZip(source: Source): Promise<Map<string, ZipMember>> {
   const members = new Map<string, Listed>();
-  for await (const entry of directoryOf(source)) {
+  await visitDirectory(source, (entry) => {
     const member = describe(entry);
-    if (member.name.endsWith('/')) continue;
+    if (member.name.endsWith('/')) return;
     if (members.has(member.name)) throw badFile(`the zip has two members ${quote(member.name)}`);
     members.set(member.name, member);
-  }
+  });
   const inOrder = [...members.values()].sort((a, b) => a.position - b.position);
   // Overlapping members are how a small zip unpacks to terabytes.
   const limits = inOrder.map((_, index) => inOrder[index + 1]?.position ?? source.size);
@@ -45,12 +47,25 @@ export async function readZip(source: Source): Promise<Map<string, ZipMember>> {
   return members;
 }
 
-async function* directoryOf(source: Source): AsyncGenerator<yauzl.Entry> {
+async function visitDirectory(source: Source, visit: (entry: yauzl.Entry) => void): Promise<void> {
   const reader = new WindowedReader(source);
   try {
     // Names are only keys here, so yauzl's checks on paths would refuse harmless files.
-    const options = { decodeStrings: false };
-    yield* (await yauzl.fromRandomAccessReaderPromise(reader, source.size, options)).eachEntry();
+    const options = { decodeStrings: false, lazyEntries: true };
+    const zip = await yauzl.fromRandomAccessReaderPromise(reader, source.size, options);
+    // By events, since promises for each member would take most of the time.
+    await new Promise((resolve, reject) => {
+      zip.on('error', reject).on('end', resolve);
+      zip.on('entry', (entry: yauzl.Entry) => {
+        try {
+          visit(entry);
+          zip.readEntry();
+        } catch (error) {
+          reject(error);
+        }
+      });
+      zip.readEntry();
+    });
   } catch (error) {
     // yauzl's own errors have no code.
     if (!(error instanceof Error) || 'code' in error) throw error;
@@ -61,9 +76,10 @@ async function* directoryOf(source: Source): AsyncGenerator<yauzl.Entry> {
 /** Serves yauzl's two small reads for each member from a few large ones. */
 class WindowedReader extends yauzl.RandomAccessReader {
   readonly #source: Source;
-  #window: Uint8Array = new Uint8Array();
+  #window: Buffer = Buffer.alloc(0);
   #start = 0;
   #served = 0;
+  #reads = 0;
 
   constructor(source: Source) {
     super();
@@ -77,24 +93,29 @@ class WindowedReader extends yauzl.RandomAccessReader {
     position: number,
     done: (error: Error | null, count?: number) => void,
   ): void {
-    this.#bytesAt(position, length).then((bytes) => {
-      into.set(bytes, offset);
+    const serve = () => {
+      this.#window.copy(into, offset, position - this.#start, position - this.#start + length);
       done(null, length);
-    }, done);
+    };
+    this.#served += length;
+    const atOnce = ++this.#reads % READS_AT_ONCE !== 0 && this.#served <= MAX_HEADER_BYTES;
+    if (atOnce && this.#holds(position, length)) serve();
+    else this.#moveWindow(position, length).then(serve, done);
   }
 
-  async #bytesAt(position: number, length: number): Promise<Uint8Array> {
+  #holds(position: number, length: number): boolean {
+    return position >= this.#start && position + length <= this.#start + this.#window.length;
+  }
+
+  async #moveWindow(position: number, length: number): Promise<void> {
     const left = this.#source.size - position;
     if (length > left) throw badFile("the zip's directory runs past the end of the file");
-    this.#served += length;
     if (this.#served > MAX_HEADER_BYTES) {
       throw unsupported(`the zip's directory is over the limit of ${MAX_HEADER_BYTES} bytes`);
     }
-    if (position < this.#start || position + length > this.#start + this.#window.length) {
-      this.#window = await this.#source.read(position, Math.min(WINDOW_BYTES, left));
-      this.#start = position;
-    }
-    return this.#window.subarray(position - this.#start, position - this.#start + length);
+    if (this.#holds(position, length)) return;
+    this.#window = asBuffer(await this.#source.read(position, Math.min(WINDOW_BYTES, left)));
+    this.#start = position;
   }
 }
 
@@ -116,13 +137,18 @@ function describe(entry: yauzl.Entry): Listed {
 /** Only a local header knows its own length: PyTorch pads it to align the data. */
 function skipLocalHeaders(source: Source, inOrder: readonly Listed[]): Promise<void> {
   const positions = inOrder.map(({ position }) => position);
-  return visitScattered(source, positions, LOCAL_HEADER_BYTES, (header, index) => {
-    const member = inOrder[index];
-    if (header.getUint32(0, true) !== LOCAL_SIGNATURE) {
-      throw badFile(`zip member ${quote(member.name)} is not where the directory says`);
-    }
-    const nameBytes = header.getUint16(LOCAL_HEADER_BYTES - 4, true);
-    const extraBytes = header.getUint16(LOCAL_HEADER_BYTES - 2, true);
-    member.position += LOCAL_HEADER_BYTES + nameBytes + extraBytes;
-  });
+  return visitScattered(
+    source,
+    positions,
+    () => LOCAL_HEADER_BYTES,
+    (bytes, at, index) => {
+      const member = inOrder[index];
+      if (bytes.readUInt32LE(at) !== LOCAL_SIGNATURE) {
+        throw badFile(`zip member ${quote(member.name)} is not where the directory says`);
+      }
+      const nameBytes = bytes.readUInt16LE(at + LOCAL_HEADER_BYTES - 4);
+      const extraBytes = bytes.readUInt16LE(at + LOCAL_HEADER_BYTES - 2);
+      member.position += LOCAL_HEADER_BYTES + nameBytes + extraBytes;
+    },
+  );
 }
