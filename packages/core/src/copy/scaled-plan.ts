@@ -2,6 +2,7 @@
 import type { ScaledCopy, StridedCopy } from '../contract/backend.js';
 import type { HostCopy, HostScaledCopy } from '../contract/host.js';
 import type { ScaledPlan } from '../contract/plan.js';
+import { sameNumbers } from '../layout/layout.js';
 import type { Memory } from '../memory/memory.js';
 import { host } from '../runtime/container.js';
 import type { Driver } from '../runtime/driver.js';
@@ -13,7 +14,7 @@ const PAIR_BYTES = 8;
 const MOST_REMEMBERED = 256;
 
 /** Pairs of a scale and a bias, in the order of the destination's memory. */
-export interface Factors {
+export interface FactorStore {
   readonly pairs: Float32Array;
   /** The same on each device that may need them there. Filled in before the plan runs. */
   readonly tables: Map<Driver, Memory>;
@@ -22,7 +23,7 @@ export interface Factors {
 export class PlanWithFactors extends Plan {
   override readonly flat: boolean = false;
   override readonly factorDim: number | undefined;
-  readonly #factors: Factors;
+  readonly #factors: FactorStore;
   /** The pairs that this plan uses, which for a part of a copy are not all of them. */
   readonly #first: number;
   readonly #pairCount: number;
@@ -32,7 +33,7 @@ export class PlanWithFactors extends Plan {
     dst: Side,
     src: Side,
     dim: number | undefined,
-    factors: Factors,
+    factors: FactorStore,
     first = 0,
   ) {
     const stride = dim === undefined || sizes[dim] === 1 ? undefined : Math.abs(dst.strides[dim]);
@@ -96,8 +97,23 @@ interface Loops {
 
 /** Each call and each chunk has factors, and so a plan, of its own. They are alike in all else. */
 const remembered = new Map<string, Loops>();
+let latest: Loops | undefined;
 
+/** Most copies repeat the one before, which spares them the key. */
 function loopsFor(plan: Plan): Loops {
+  if (!latest || !areAlike(latest.plan, plan)) latest = lookUp(plan);
+  return latest;
+}
+
+const areAlike = (a: ScaledPlan, b: Plan): boolean =>
+  a.dstDType === b.dstDType &&
+  a.srcDType === b.srcDType &&
+  a.factorDim === b.factorDim &&
+  sameNumbers(a.shape, b.shape) &&
+  sameNumbers(a.dstStrides, b.dstStrides) &&
+  sameNumbers(a.srcStrides, b.srcStrides);
+
+function lookUp(plan: Plan): Loops {
   const { shape, dstStrides, srcStrides, dstDType, srcDType, factorDim } = plan;
   const key = `${shape} ${dstStrides} ${srcStrides} ${dstDType} ${srcDType} ${factorDim}`;
   const known = remembered.get(key);

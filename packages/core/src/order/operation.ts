@@ -39,6 +39,7 @@ export const nothingIsQueued = (): boolean => queues.size === 0;
 
 /** The unfinished operations that a claim must follow. */
 export function predecessors({ reads, writes, fences = [] }: Claim): Operation[] {
+  if (nothingIsQueued()) return [];
   const earlier = new Set<Operation>();
   const visit = (resource: Resource, readersToo: boolean) => {
     for (const queue of queues.get(resource.identity)?.overlapping(resource) ?? []) {
@@ -54,7 +55,6 @@ export function predecessors({ reads, writes, fences = [] }: Claim): Operation[]
 
 /** Drives the earlier operations to their ends, or throws with nothing changed. */
 export function finishEarlier(name: string, claim: Claim): void {
-  if (nothingIsQueued()) return;
   for (const { task } of predecessors(claim)) task?.finish(name);
 }
 
@@ -79,13 +79,8 @@ function* takeTurn<T>(operation: Operation, claim: Claim, steps: Steps<T>): Step
   const { reads, writes, fences = [] } = claim;
   operation.claim = claim;
   operation.earlier = predecessors(claim).reverse();
-  for (const resource of reads) join(resource).open(resource).readers.add(operation);
-  // An operation that follows the readers stands for them from now on.
-  for (const resource of fences) {
-    const { readers } = join(resource).open(resource);
-    readers.clear();
-    readers.add(operation);
-  }
+  for (const resource of reads) join(resource).open(resource).addReader(operation);
+  for (const resource of fences) join(resource).open(resource).replaceReaders(operation);
   for (const resource of writes) join(resource).overwrite(resource, operation);
   try {
     // Emptied as it goes, so that a long queue does not keep its whole past alive.

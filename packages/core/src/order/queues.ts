@@ -6,10 +6,45 @@ export interface Range {
 }
 
 /** The unfinished operations on one range. */
-export interface Queue extends Range {
-  writer: Operation | undefined;
-  /** Those called since `writer`. */
-  readonly readers: Set<Operation>;
+export class Queue implements Range {
+  readonly low: number;
+  readonly high: number;
+  writer: Operation | undefined = undefined;
+  /** Those called since `writer`. Most queues have one at most, and a set costs more than all the rest. */
+  #reader: Operation | undefined = undefined;
+  #moreReaders: Set<Operation> | undefined = undefined;
+
+  constructor({ low, high }: Range) {
+    this.low = low;
+    this.high = high;
+  }
+
+  get readers(): Operation[] {
+    return [...(this.#reader ? [this.#reader] : []), ...(this.#moreReaders ?? [])];
+  }
+
+  get isEmpty(): boolean {
+    return !this.writer && !this.#reader && !this.#moreReaders?.size;
+  }
+
+  addReader(operation: Operation): void {
+    this.#reader ??= operation;
+    if (this.#reader === operation) return;
+    this.#moreReaders ??= new Set();
+    this.#moreReaders.add(operation);
+  }
+
+  /** One that follows the readers stands for them from now on. */
+  replaceReaders(operation: Operation): void {
+    this.#reader = operation;
+    this.#moreReaders = undefined;
+  }
+
+  remove(operation: Operation): void {
+    if (this.writer === operation) this.writer = undefined;
+    if (this.#reader === operation) this.#reader = undefined;
+    this.#moreReaders?.delete(operation);
+  }
 }
 
 /** The queues for the ranges of one resource, kept so that a call looks only at its neighbours. */
@@ -37,7 +72,8 @@ export class Queues {
     const { sorted } = this.#shelfFor(range);
     const at = indexOf(sorted, low, high);
     if (sorted[at]?.low !== low || sorted[at].high !== high) {
-      sorted.splice(at, 0, { low, high, writer: undefined, readers: new Set() });
+      if (at === sorted.length) sorted.push(new Queue(range));
+      else sorted.splice(at, 0, new Queue(range));
       this.#count++;
     }
     return sorted[at];
@@ -53,20 +89,19 @@ export class Queues {
 
   leave(range: Range, operation: Operation): void {
     const queue = this.open(range);
-    queue.readers.delete(operation);
-    if (queue.writer === operation) queue.writer = undefined;
-    if (!queue.writer && queue.readers.size === 0) this.#close(queue);
+    queue.remove(operation);
+    if (queue.isEmpty) this.#close(queue);
   }
 
   #close(queue: Queue): void {
     const { sorted } = this.#shelfFor(queue);
-    sorted.splice(indexOf(sorted, queue.low, queue.high), 1);
+    if (sorted.at(-1) === queue) sorted.pop();
+    else sorted.splice(indexOf(sorted, queue.low, queue.high), 1);
     this.#count--;
   }
 
   #shelfFor({ low, high }: Range): Shelf {
-    let longest = 1;
-    while (longest < high - low) longest *= 16;
+    const longest = high - low > 2 ** 31 ? Infinity : 2 ** (32 - (Math.clz32(high - low) & ~3));
     for (const shelf of this.#shelves) if (shelf.longest === longest) return shelf;
     const shelf = { longest, sorted: [] };
     this.#shelves.push(shelf);

@@ -2,7 +2,7 @@ import { isMap } from 'node:util/types';
 import { checkNoMore, isPlainObject } from '../checks.js';
 import type { DType } from '../dtype.js';
 import { invalid, show } from '../errors.js';
-import { hasFormat } from '../layout/memory-format.js';
+
 import { asyncCall, blockingCall, type Call } from '../order/call.js';
 import type { DeviceLike } from '../runtime/device.js';
 import {
@@ -16,8 +16,8 @@ import {
   type ToOptions,
 } from './convert.js';
 import { produce, produceAsync } from './produce.js';
-import { checkTensor, Tensor } from './tensor.js';
-import { type Move, type Tie, tiesOf } from './ties.js';
+import { checkTensor, type Tensor } from './tensor.js';
+import { shareOut, tiesAmong } from './ties.js';
 
 export type Tensors =
   readonly Tensor[] | ReadonlyMap<unknown, Tensor> | { readonly [name: string]: Tensor };
@@ -57,44 +57,22 @@ export async function moveAllAsync(tensors: Tensors, target: Target, extra?: unk
 
 function planMoves({ operation, context }: Call, tensors: Tensors, options: ToOptions) {
   const { values, keys, rebuild } = takeApart(operation, tensors);
-  const { memoryFormat = 'preserve' } = options;
-  const moveOf = (value: unknown, index: number, name: string): Move => {
-    const tensor = checkTensor(name, value);
-    const order = orderOf(name, tensor, options);
-    const [{ src, scaling }] = order.parts;
-    const inFormat = memoryFormat === 'preserve' || hasFormat(name, src.layout, memoryFormat);
-    return { index, tensor, src, order, reshaped: !inFormat || scaling !== undefined };
-  };
-  const ties = tiesOf(
-    Array.from(values, (value, index) => {
-      try {
-        return moveOf(value, index, operation);
-      } catch {
-        // Again, to fail by name: naming every tensor would cost as much as moving it.
-        return moveOf(value, index, `${operation}: tensor ${show(keys?.[index] ?? index)}`);
-      }
-    }),
-  );
+  const orderAs = (name: string, value: unknown) => orderOf(name, checkTensor(name, value), options);
+  const alone = values.map((value, index) => {
+    try {
+      return orderAs(operation, value);
+    } catch {
+      // Again, to fail by name: naming every tensor would cost as much as moving it.
+      return orderAs(`${operation}: tensor ${show(keys?.[index] ?? index)}`, value);
+    }
+  });
+  const ties = tiesAmong(alone, options.memoryFormat);
   const collect = (made: Tensor[]): Tensors => {
-    const results = new Array<Tensor>(values.length);
-    for (const [at, tie] of ties.entries()) shareOut(tie, made[at], results);
+    const results = ties ? shareOut(ties, made) : made;
     for (const result of results) result.joinScope(context.scope);
     return rebuild(results);
   };
-  return { orders: ties.map(({ order }) => order), collect };
-}
-
-/** Gives each move of a tie an owner of its own. */
-function shareOut({ moves, views }: Tie, made: Tensor, results: Tensor[]): void {
-  if (moves.length === 1) {
-    results[moves[0].index] = made;
-    return;
-  }
-  for (const [at, { index, tensor, src, order }] of moves.entries()) {
-    const layout = made.storage === tensor.storage ? src.layout : (views?.[at] ?? made.layout);
-    results[index] = new Tensor(made.storage, layout, order.dtype).own(undefined);
-  }
-  made.dispose();
+  return { orders: ties?.map(({ order }) => order) ?? alone, collect };
 }
 
 interface Collection {

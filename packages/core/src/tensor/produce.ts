@@ -8,7 +8,7 @@ import type { Layout } from '../layout/layout.js';
 import { Memory } from '../memory/memory.js';
 import type { Pool } from '../memory/pool.js';
 import { captureOrigin } from '../memory/snapshot.js';
-import { type Call, claimOf, completion, runAsync, runBlocking } from '../order/call.js';
+import { type Call, claimOf, completion, type DeviceResource, runAsync, runBlocking } from '../order/call.js';
 import type { Claim } from '../order/operation.js';
 import { breathe, NEXT_TURN, type Steps } from '../order/task.js';
 import { laneOf } from '../runtime/context.js';
@@ -77,6 +77,9 @@ class Production {
   readonly #orders: readonly Order[];
   readonly #placing: Placing;
   readonly #origin = captureOrigin();
+  readonly #together: PlannedCopy[] = [];
+  /** These have factors to fetch first. */
+  readonly #alone: ScaledCopy[] = [];
 
   constructor(call: Call, orders: readonly Order[], placing: Placing) {
     const { operation, context, blocking } = call;
@@ -90,25 +93,21 @@ class Production {
         (pinned && needsStarting(pinningDevice(context))));
     const known =
       like === undefined || starting ? undefined : resolveDevice(operation, like, context);
-    const sources = [];
-    const kept: number[] = [];
-    for (const [index, order] of orders.entries()) {
-      const stays = !starting && this.#stays(order, known);
-      if (stays || (starting && order.unchanged)) kept.push(index);
-      if (stays) continue;
+    const sources: DeviceResource[] = [];
+    const staying = orders.map((order) => {
+      if (!starting && this.#stays(order, known)) return true;
       for (const { src, scaling } of order.parts) {
         sources.push(spanOf(src));
         if (scaling) sources.push(...sourcesOf(scaling).map(spanOf));
       }
-    }
+      return starting;
+    });
     const { reads } = claimOf(context, [], sources);
-    const target = starting
-      ? [STARTING]
-      : known && sources.length > 0
-        ? [laneOf(context, known)]
-        : [];
-    this.claim = { reads: [...reads, ...target], writes: [] };
-    for (const index of kept) this.made[index] = (orders[index].unchanged as Tensor).retain();
+    const stream = starting ? STARTING : known && sources.length > 0 && laneOf(context, known);
+    this.claim = { reads: stream ? [...reads, stream] : reads, writes: [] };
+    orders.forEach(({ unchanged }, index) => {
+      if (unchanged && staying[index]) this.made[index] = unchanged.retain();
+    });
   }
 
   *steps(): Steps {
@@ -118,43 +117,51 @@ class Production {
     if (pinned && (target ?? CPU) === CPU) {
       yield* startDevice(operation, pinningDevice(context), context);
     }
-    const moving = [...this.#orders.entries()].filter(([, order]) => !this.#stays(order, target));
-    let batch = moving.reduce((sum, [, order]) => sum + bytesOf(order), 0);
-    const copies: PlannedCopy[] = [];
-    for (const [index, order] of moving) {
-      const { layout, dtype, parts } = order;
-      const device = target ?? parts[0].src.memory.device;
+    const orders = this.#orders;
+    let batch = orders.reduce((sum, each) => sum + (this.#stays(each, target) ? 0 : bytesOf(each)), 0);
+    for (let index = 0; index < orders.length; index++) {
+      const order = orders[index];
+      if (this.#stays(order, target)) continue;
+      const device = target ?? order.parts[0].src.memory.device;
       const pool = poolFor(operation, device, pinned, context);
-      if (device !== META) for (const { src } of parts) checkHasData(operation, src.memory);
+      if (device !== META) for (const { src } of order.parts) checkHasData(operation, src.memory);
       const nbytes = bytesOf(order);
-      const memory = yield* Memory.obtain(operation, device, nbytes, pool, { batch });
+      const memory =
+        Memory.fromCache(device, nbytes, pool, batch) ??
+        (yield* Memory.obtain(operation, device, nbytes, pool, { batch }));
       batch -= nbytes;
-      this.devices.add(device);
-      this.made[index]?.dispose();
-      this.made[index] = new Tensor(new Storage(memory, this.#origin), layout, dtype).own(
-        undefined,
-      );
-      for (const { src, dst: view, scaling } of parts) {
-        const dst = { memory, layout: view, dtype };
-        const scaled = scaling && ScaledCopy.of(operation, dst, src, scaling);
-        const plan = scaled?.plan ?? planCopy(operation, dst, src);
-        if (scaled && !scaled.hasItsFactors) yield* scaled.steps(this.#call);
-        else if (plan) copies.push({ dst, src, plan });
-        if (breathe(copies.length)) yield NEXT_TURN;
-      }
+      this.#make(index, memory);
+      if (breathe(index)) yield NEXT_TURN;
     }
-    if (copies.length > 0) yield* copyTogether(this.#call, copies);
+    for (const copy of this.#alone) yield* copy.steps(this.#call);
+    if (this.#together.length > 0) yield* copyTogether(this.#call, this.#together);
   }
 
   abandon(): void {
-    this.made.forEach((tensor) => void tensor.dispose());
+    for (const tensor of this.made) tensor?.dispose();
   }
 
-  #stays({ unchanged, parts: [{ src }] }: Order, target: Device | undefined): boolean {
-    if (!unchanged) return false;
+  #make(index: number, memory: Memory): void {
+    const { operation } = this.#call;
+    const { layout, dtype, parts } = this.#orders[index];
+    this.devices.add(memory.device);
+    this.made[index]?.dispose();
+    this.made[index] = new Tensor(new Storage(memory, this.#origin), layout, dtype).own(undefined);
+    for (const { src, dst: view, scaling } of parts) {
+      const dst = { memory, layout: view, dtype };
+      const scaled = scaling && ScaledCopy.of(operation, dst, src, scaling);
+      const plan = scaled?.plan ?? planCopy(operation, dst, src);
+      if (scaled && !scaled.hasItsFactors) this.#alone.push(scaled);
+      else if (plan) this.#together.push({ dst, src, plan });
+    }
+  }
+
+  #stays({ unchanged, parts }: Order, target: Device | undefined): boolean {
+    const { src } = parts[0];
+    const { device } = src.memory;
+    if (!unchanged || (target ?? device) !== device) return false;
     const { operation, context } = this.#call;
     const { pinned } = this.#placing;
-    const device = target ?? src.memory.device;
     return isInPlace(src, device, pinned, poolFor(operation, device, pinned, context));
   }
 }

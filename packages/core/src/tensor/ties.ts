@@ -2,14 +2,13 @@
 import type { Region } from '../copy/region.js';
 import { dtypeWidth } from '../dtype.js';
 import { Layout, sameNumbers } from '../layout/layout.js';
-import type { Memory } from '../memory/memory.js';
+import { hasFormat, type MemoryFormat } from '../layout/memory-format.js';
 import type { Order } from './produce.js';
-import type { Tensor } from './tensor.js';
+import { Tensor } from './tensor.js';
 
 /** One tensor, and what `to` would make of it alone. */
-export interface Move {
+interface Move {
   readonly index: number;
-  readonly tensor: Tensor;
   readonly src: Region;
   readonly order: Order;
   /** Its elements change by where they are, or its strides lack the format that was asked for. */
@@ -23,26 +22,46 @@ export interface Tie {
   readonly views?: readonly Layout[];
 }
 
-export function tiesOf(moves: readonly Move[]): Tie[] {
-  const ties: Tie[] = [];
-  for (const sharers of groupBy(moves, ({ src }): Memory => src.memory)) {
-    if (sharers.length === 1) ties.push(alike(sharers));
-    else
-      for (const kind of groupBy(sharers, kindOf))
-        for (const tied of overlapping(kind)) {
-          ties.push(tied.every((move) => isSameView(move, tied[0])) ? alike(tied) : covered(tied));
-        }
+/** Each order has one source. Undefined if no two of those have one storage. */
+export function tiesAmong(orders: readonly Order[], format: MemoryFormat = 'preserve'): Tie[] | undefined {
+  if (new Set(orders.map(({ parts }) => parts[0].src.memory)).size === orders.length) return undefined;
+  const moves = orders.map((order, index): Move => {
+    const [{ src, scaling }] = order.parts;
+    const inFormat = format === 'preserve' || hasFormat('moveAll', src.layout, format);
+    return { index, src, order, reshaped: !inFormat || scaling?.dim !== undefined };
+  });
+  return groupBy(moves, ({ src }) => src.memory)
+    .flatMap((sharers) => groupBy(sharers, kindOf))
+    .flatMap(overlapping)
+    .map((tied) => (tied.every((move) => isSameView(move, tied[0])) ? alike(tied) : covered(tied)));
+}
+
+/** Gives each move an owner of its own, in place of the one that was made for its tie. */
+export function shareOut(ties: readonly Tie[], made: readonly Tensor[]): Tensor[] {
+  const results = new Array<Tensor>(ties.reduce((sum, { moves }) => sum + moves.length, 0));
+  for (const [at, { order: whole, moves, views }] of ties.entries()) {
+    const { storage, layout } = made[at];
+    const stayed = storage === whole.unchanged?.storage;
+    for (const [which, { index, src, order }] of moves.entries()) {
+      const view = stayed ? src.layout : (views?.[which] ?? layout);
+      results[index] = new Tensor(storage, view, order.dtype).own(undefined);
+    }
+    made[at].dispose();
   }
-  return ties;
+  return results;
 }
 
 /** Bytes that are not cast stay tied whatever their dtypes. A view that is reshaped ties only with itself. */
-function kindOf({ src, order, reshaped }: Move): string {
+function kindOf(move: Move): string {
+  const { src, reshaped } = move;
   if (reshaped) return `${src.dtype} ${src.layout}`;
-  return src.dtype === order.dtype ? 'bytes' : src.dtype;
+  return keepsBytes(move) ? 'bytes' : src.dtype;
 }
 
-function groupBy<Key>(moves: readonly Move[], keyOf: (move: Move) => Key): Iterable<Move[]> {
+const keepsBytes = ({ src, order }: Move): boolean =>
+  src.dtype === order.dtype && !order.parts[0].scaling;
+
+function groupBy<Key>(moves: readonly Move[], keyOf: (move: Move) => Key): Move[][] {
   const groups = new Map<Key, Move[]>();
   for (const move of moves) {
     const key = keyOf(move);
@@ -50,7 +69,7 @@ function groupBy<Key>(moves: readonly Move[], keyOf: (move: Move) => Key): Itera
     if (group) group.push(move);
     else groups.set(key, [move]);
   }
-  return groups.values();
+  return [...groups.values()];
 }
 
 const lowOf = ({ src }: Move): number => src.layout.start * dtypeWidth(src.dtype);
@@ -78,7 +97,7 @@ const alike = (moves: readonly Move[]): Tie => ({ order: moves[0].order, moves }
 /** The moves are sorted by their first bytes. */
 function covered(moves: readonly Move[]): Tie {
   const [first] = moves;
-  const cast = first.order.dtype !== first.src.dtype;
+  const cast = !keepsBytes(first);
   const [from, dtype] = cast ? [first.src.dtype, first.order.dtype] : (['uint8', 'uint8'] as const);
   const widest = moves.reduce((most, { src }) => Math.max(most, dtypeWidth(src.dtype)), 1);
   const low = lowOf(first) - (lowOf(first) % widest);
@@ -91,6 +110,6 @@ function covered(moves: readonly Move[]): Tie {
     const { shape, strides, offset } = src.layout;
     return new Layout(shape, strides, offset - low / dtypeWidth(src.dtype));
   });
-  const parts = [{ src, dst: layout, scaling: undefined }];
+  const parts = [{ ...first.order.parts[0], src, dst: layout }];
   return { order: { layout, dtype, parts, unchanged: first.order.unchanged }, moves, views };
 }

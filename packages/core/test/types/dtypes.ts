@@ -27,3 +27,10 @@ is<'float16'>(floats.to({ device: 'cpu' }));
 is<'float32'>(floats.to(either));
 // @ts-expect-error Bytes stay bytes.
 is<'float32'>(fromBuffer(new Uint8Array(4)));
+
+const bytes = fromBuffer(new Uint8Array(4));
+is<'float32'>(bytes.to({ scale: 2 }));
+is<'float32'>(await bytes.toAsync({ device: 'cpu', bias: [1, 2, 3, 4] }));
+is<'float16'>(bytes.to({ dtype: 'float16', scale: floats }).to({ bias: new Float32Array(4) }));
+// @ts-expect-error Scaled bytes are floats.
+is<'uint8'>(bytes.to({ scale: 2 }));
