@@ -47,10 +47,23 @@ const WIDTHS = new Map<unknown, number>(
   DTYPES.map((dtype) => [dtype, ARRAYS[dtype].BYTES_PER_ELEMENT * (isComplex(dtype) ? 2 : 1)]),
 );
 
-export const isDType = (value: unknown): value is DType => WIDTHS.has(value);
+/** A call asks about one dtype many times, and a comparison costs far less than a lookup. */
+const latest: { dtype: unknown; width: number } = { dtype: 'uint8', width: 1 };
+
+function widthOf(value: unknown): number | undefined {
+  if (value !== latest.dtype) {
+    const width = WIDTHS.get(value);
+    if (width === undefined) return undefined;
+    latest.dtype = value;
+    latest.width = width;
+  }
+  return latest.width;
+}
+
+export const isDType = (value: unknown): value is DType => widthOf(value) !== undefined;
 
 /** Bytes in one element. */
-export const dtypeWidth = (dtype: DType): number => WIDTHS.get(dtype) as number;
+export const dtypeWidth = (dtype: DType): number => widthOf(dtype) as number;
 
 /** Bytes in one element of its typed array, which holds a complex number as two. */
 export const arrayElementWidth = (dtype: DType): number => ARRAYS[dtype].BYTES_PER_ELEMENT;

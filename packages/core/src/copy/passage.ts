@@ -28,8 +28,8 @@ export interface Means {
 
 export function copyDirectly({ dst, src, plan }: Leg): HostJob {
   if (!(dst instanceof HostEnd)) return void (dst as DeviceEnd).copyFrom(src as DeviceEnd, plan);
-  const start = () => plan.onHost(dst.address, (src as HostEnd).address);
-  return tracer ? tracer.hostJob(start, plan.count * plan.dstWidth) : start();
+  const { address } = src as HostEnd;
+  return tracer ? tracer.hostCopy(plan, dst.address, address) : plan.onHost(dst.address, address);
 }
 
 /** The bytes of its largest wire, and whether that lies in a slot or in scratch memory at each end. */
@@ -105,7 +105,7 @@ function bundleChunk(index: number, bundle: Bundle, means: Means): Chunk {
       for (let at = 0; at < members.length; at++) means.onWrite(index + at);
     },
     onDone() {
-      for (const [at, { leg }] of members.entries()) means.onProgress(index + at, leg.plan.count);
+      members.forEach(({ leg }, at) => void means.onProgress(index + at, leg.plan.count));
     },
   };
   if (bundle.direct) return oneCall('send', () => bundle.copyDirectly(), events);

@@ -18,7 +18,7 @@ import { copyPlanned, copySteps, legOf } from './copy.js';
 import type { Plan } from './plan.js';
 import { checkHasData, mayOverlap, planCopy, type Region } from './region.js';
 import { isDirect } from './route.js';
-import { type Factors, MOST_INLINE_PAIRS, PlanWithFactors } from './scaled-plan.js';
+import { type FactorStore, MOST_INLINE_PAIRS, PlanWithFactors } from './scaled-plan.js';
 import { spanOf } from './span.js';
 
 /** The scale and the bias of one call. */
@@ -82,7 +82,7 @@ export class ScaledCopy {
   readonly #dst: Region;
   readonly #src: Region;
   readonly #scaling: Scaling;
-  readonly #factors: Factors;
+  readonly #factors: FactorStore;
 
   /** Checks the copy. Undefined means that there is nothing to move. */
   static of(operation: string, dst: Region, src: Region, scaling: Scaling): ScaledCopy | undefined {

@@ -71,6 +71,19 @@ export class Memory implements Resource {
     );
   }
 
+  /** `obtain` for a batch, where that would need no waiting. */
+  static fromCache(
+    device: Device,
+    nbytes: number,
+    from: Pool | undefined,
+    batch: number,
+  ): Memory | undefined {
+    if (device === META || nbytes === 0 || device.driver?.lost) return undefined;
+    const pool = from ?? device.pool;
+    const block = pool.fromCache(nbytes, batch);
+    return block && new Memory(device, nbytes, pool, block);
+  }
+
   /** `allocate`, with any cache miss off the event loop. */
   static *obtain(
     operation: string,

@@ -3,6 +3,7 @@ import { headStart, type Steps, Task } from '../order/task.js';
 import { tracer } from '../trace/tracer.js';
 import { type Block, BlockCache, GRANULE } from './block-cache.js';
 import { takeBack } from './holds.js';
+import { RecentBlocks } from './recent-blocks.js';
 import { COLLECTION_FLOOR, reclaim } from './reclaim.js';
 import { type Account, HOST_ACCOUNT, type SegmentSource } from './segments.js';
 import { Trimmer } from './trimmer.js';
@@ -30,6 +31,7 @@ export class Pool {
   readonly source: SegmentSource;
   readonly #small: BlockCache;
   readonly #large: BlockCache;
+  readonly #recent: RecentBlocks | undefined;
   readonly #trimmer: Trimmer | undefined;
   #growing: Promise<unknown> | undefined;
 
@@ -39,16 +41,22 @@ export class Pool {
     this.account.pools.push(this);
     this.#small = new BlockCache(source.splittable ? GRANULE : Infinity);
     this.#large = new BlockCache(source.splittable ? LARGEST_SMALL_BLOCK : Infinity);
+    this.#recent = source.splittable && !source.singleUse ? new RecentBlocks() : undefined;
     this.#trimmer = this.account === HOST_ACCOUNT ? new Trimmer(this) : undefined;
   }
 
   get cached(): number {
-    return this.#small.cached + this.#large.cached;
+    return this.#small.cached + this.#large.cached + (this.#recent?.nbytes ?? 0);
   }
 
   allocate(operation: string, nbytes: number): Block {
     const size = roundUp(nbytes, GRANULE);
     return this.#take(size, size) ?? new Task(this.#grow(operation, size, size)).wait();
+  }
+
+  /** A block if the cache has one, for the first of `batch` bytes. */
+  fromCache(nbytes: number, batch: number): Block | undefined {
+    return this.#take(roundUp(nbytes, GRANULE), batch);
   }
 
   /** `allocate`, with the backend's slow calls off the event loop. */
@@ -79,13 +87,13 @@ export class Pool {
   free(block: Block): void {
     const { account } = this;
     block.timeline.forgetLost();
-    const merged = block.cache.put(block);
-    if (this.source.singleUse) this.releaseSegment(merged);
+    if (this.#recent?.keep(block)) this.#trimmer?.watch(block);
+    else this.#merge(block);
     if (account.lowWater > 0) account.lowWater = Math.min(account.lowWater, account.inUse);
-    if (merged.isWholeSegment) this.#trimmer?.trim(merged);
   }
 
   unusedSegments(): Block[] {
+    this.#mergeRecent();
     return [...this.#small.wholeSegments(), ...this.#large.wholeSegments()];
   }
 
@@ -102,11 +110,28 @@ export class Pool {
     tracer?.memory('release', this.account, block.size);
   }
 
+  #merge(block: Block): void {
+    const merged = block.cache.put(block);
+    if (this.source.singleUse) this.releaseSegment(merged);
+    if (merged.isWholeSegment) this.#trimmer?.trim(merged);
+  }
+
+  #mergeRecent(): void {
+    for (const block of this.#recent?.takeAll() ?? []) {
+      const merged = block.cache.put(block);
+      merged.unusedSince = Math.max(merged.unusedSince, block.unusedSince);
+    }
+  }
+
   #cacheFor(size: number): BlockCache {
     return size <= LARGEST_SMALL_BLOCK ? this.#small : this.#large;
   }
 
   #take(size: number, batch: number): Block | undefined {
+    return this.#recent?.take(size) ?? this.#cut(size, batch);
+  }
+
+  #cut(size: number, batch: number): Block | undefined {
     const cache = this.#cacheFor(size);
     const block = cache.find(size);
     if (!block) return undefined;
@@ -148,6 +173,7 @@ export class Pool {
   *#growGently(size: number, batch: number): Steps<Block | undefined> {
     takeBack();
     this.#collectIfDoubled();
+    if (size <= LARGEST_SMALL_BLOCK) this.#mergeRecent();
     return (
       this.#take(size, batch) ??
       (yield* this.#fromNewSegment(size, this.#segmentSizeFor(size, batch)))

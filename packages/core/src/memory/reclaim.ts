@@ -13,7 +13,10 @@ export interface Holder {
 
 /** Below this many bytes in use, their doubling forces no collection. */
 export const COLLECTION_FLOOR = 2 ** 30;
-const NURSERY_SIZE = 256;
+const NURSERY_SIZE = 4096;
+/** Longer than most requests keep their tensors. */
+const NURSERY_MS = 50;
+const FEWEST_WATCHES_PER_SWEEP = 256;
 
 const nursery: Holder[] = [];
 let promotionQueued = false;
@@ -31,11 +34,13 @@ export function track(holder: Holder): void {
   if (nursery.push(holder) >= NURSERY_SIZE) promote();
   else if (!promotionQueued) {
     promotionQueued = true;
-    queueMicrotask(() => {
-      promotionQueued = false;
-      promote();
-    });
+    setTimeout(promoteOnTime, NURSERY_MS).unref();
   }
+}
+
+function promoteOnTime(): void {
+  promotionQueued = false;
+  promote();
 }
 
 export function untrack(holder: Holder): void {
@@ -54,7 +59,7 @@ export function keepUntilDisposed(holder: Holder): void {
 export function whenCollected(watch: number, release: () => void): void {
   onCollected.set(watch, release);
   // A sweep visits every watch, so they are spaced in proportion.
-  if (++watchesSinceSweep > NURSERY_SIZE + onCollected.size / 2) sweep();
+  if (++watchesSinceSweep > FEWEST_WATCHES_PER_SWEEP + onCollected.size / 2) sweep();
   awaitCollection();
 }
 

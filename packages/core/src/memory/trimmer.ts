@@ -18,9 +18,9 @@ export class Trimmer {
     this.#pool = pool;
   }
 
-  /** Starts the clock on a segment that is wholly free. */
-  watch(segment: Block): void {
-    segment.unusedSince = this.#period;
+  /** Starts the clock on a segment that is wholly free, or on a block that may be the last of one. */
+  watch(block: Block): void {
+    block.unusedSince = this.#period;
     this.#timer ??= setTimeout(() => this.#releaseIdle(), IDLE_MS).unref();
   }
 

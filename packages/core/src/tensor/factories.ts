@@ -58,7 +58,7 @@ const EMPTY_OPTIONS = ['dtype', 'device', 'memoryFormat', 'pinned', 'ipc'];
 const NO_OPTIONS = Object.freeze({});
 
 function create(operation: string, shape: readonly number[], options: EmptyOptions): Tensor {
-  checkOptions(operation, options, EMPTY_OPTIONS);
+  if (options !== NO_OPTIONS) checkOptions(operation, options, EMPTY_OPTIONS);
   const context = currentContext();
   const dtype = checkDType(operation, options.dtype ?? 'float32');
   const sizes = checkShape(operation, shape, dtypeWidth(dtype));

@@ -57,7 +57,8 @@ export async function moveAllAsync(tensors: Tensors, target: Target, extra?: unk
 
 function planMoves({ operation, context }: Call, tensors: Tensors, options: ToOptions) {
   const { values, keys, rebuild } = takeApart(operation, tensors);
-  const orderAs = (name: string, value: unknown) => orderOf(name, checkTensor(name, value), options);
+  const orderAs = (name: string, value: unknown) =>
+    orderOf(name, checkTensor(name, value), options);
   const alone = values.map((value, index) => {
     try {
       return orderAs(operation, value);

@@ -8,7 +8,14 @@ import type { Layout } from '../layout/layout.js';
 import { Memory } from '../memory/memory.js';
 import type { Pool } from '../memory/pool.js';
 import { captureOrigin } from '../memory/snapshot.js';
-import { type Call, claimOf, completion, type DeviceResource, runAsync, runBlocking } from '../order/call.js';
+import {
+  type Call,
+  claimOf,
+  completion,
+  type DeviceResource,
+  runAsync,
+  runBlocking,
+} from '../order/call.js';
 import type { Claim } from '../order/operation.js';
 import { breathe, NEXT_TURN, type Steps } from '../order/task.js';
 import { laneOf } from '../runtime/context.js';
@@ -118,7 +125,10 @@ class Production {
       yield* startDevice(operation, pinningDevice(context), context);
     }
     const orders = this.#orders;
-    let batch = orders.reduce((sum, each) => sum + (this.#stays(each, target) ? 0 : bytesOf(each)), 0);
+    let batch = orders.reduce(
+      (sum, each) => sum + (this.#stays(each, target) ? 0 : bytesOf(each)),
+      0,
+    );
     for (let index = 0; index < orders.length; index++) {
       const order = orders[index];
       if (this.#stays(order, target)) continue;

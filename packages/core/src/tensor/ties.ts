@@ -23,8 +23,12 @@ export interface Tie {
 }
 
 /** Each order has one source. Undefined if no two of those have one storage. */
-export function tiesAmong(orders: readonly Order[], format: MemoryFormat = 'preserve'): Tie[] | undefined {
-  if (new Set(orders.map(({ parts }) => parts[0].src.memory)).size === orders.length) return undefined;
+export function tiesAmong(
+  orders: readonly Order[],
+  format: MemoryFormat = 'preserve',
+): Tie[] | undefined {
+  if (new Set(orders.map(({ parts }) => parts[0].src.memory)).size === orders.length)
+    return undefined;
   const moves = orders.map((order, index): Move => {
     const [{ src, scaling }] = order.parts;
     const inFormat = format === 'preserve' || hasFormat('moveAll', src.layout, format);

@@ -1,5 +1,7 @@
 // Gathers reports as events of the Trace Event Format: a process for each device, a thread for each stream.
+
 import type { HostJob } from '../contract/host.js';
+import type { Plan } from '../copy/plan.js';
 import type { Account } from '../memory/segments.js';
 import type { Lane } from '../order/lane.js';
 import { type Steps, Task } from '../order/task.js';
@@ -61,10 +63,11 @@ export class Recorder implements Tracer {
     );
   }
 
-  hostJob(start: () => HostJob, nbytes: number): HostJob {
+  hostCopy(plan: Plan, dst: number, src: number): HostJob {
+    const nbytes = plan.count * plan.dstWidth;
     const end = this.begin('copy', 'transfer');
     const finish = () => end({ 'cpu to cpu, host': { copies: 1, nbytes } });
-    const job = start();
+    const job = plan.onHost(dst, src);
     function* steps(): Steps {
       yield job;
       finish();
