@@ -101,7 +101,7 @@ export class Queues {
   }
 
   #shelfFor({ low, high }: Range): Shelf {
-    const longest = high - low > 2 ** 31 ? Infinity : 2 ** (32 - (Math.clz32(high - low) & ~3));
+    const longest = high - low > 2 ** 31 ? Infinity : 2 ** 32 / (1 << (Math.clz32(high - low) & 28));
     for (const shelf of this.#shelves) if (shelf.longest === longest) return shelf;
     const shelf = { longest, sorted: [] };
     this.#shelves.push(shelf);
