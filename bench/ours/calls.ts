@@ -165,6 +165,10 @@ export const CALLS: Record<string, Recipe> = {
   ),
   memoryStats: plain((x) => memoryStats(x.device)),
 
+  createStream: plain((x) => createStream(x.device)),
+  'storage.resize': plain(({ storage, nbytes }) =>
+    storage.resize(storage.nbytes === nbytes ? 2 * nbytes : nbytes),
+  ),
   routeOf: plain((x) => routeOf(x, x)),
   emptyAll(x) {
     const specs = [{ shape: x.shape, ...like(x) }];

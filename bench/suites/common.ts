@@ -75,6 +75,7 @@ export function otherCalls(): Group {
       SMALL,
       `${VIEWS} clone retain scope withDevice withStream memoryStats routeOf fromSegment`,
     ),
+    ...on(SMALL, 'createStream storage.resize'),
     ...on(turned(SMALL), 'contiguous reshape'),
     ...on(SMALL, 'fill toArray toTypedArray toBytes withSegment event synchronize').map(both),
     both(call('item', operand([1], 'float32'))),
