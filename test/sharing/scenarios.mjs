@@ -96,6 +96,18 @@ const scenarios = {
     assertAllGivenBack();
   },
 
+  /** As far as a `share` has got when its worker is terminated at the worst moment. */
+  offerKeeper() {
+    const own = zeros([1], onDevice);
+    const { backend, index } = own.device.driver;
+    own.withSegment('read', ({ segment }) => backend.interop.keep(index, segment));
+    parentPort.postMessage('offered');
+  },
+  async abandonKeeper() {
+    await lastWordOf('offerKeeper');
+    assertAllGivenBack();
+  },
+
   idle: () => parentPort.postMessage('started'),
   async loseTicket() {
     const sent = zeros([LENGTH], onDevice);
@@ -151,6 +163,15 @@ const scenarios = {
       else loadProbe().take(toDLPack(got));
       if (round % 2 === 1) loadProbe().deleteOnAnotherThread();
       sent.dispose();
+    }
+  },
+
+  dropCapsules() {
+    setMemoryLimit(device, 96 * MiB);
+    for (let round = 0; round < 20; round++) {
+      const exported = empty([LENGTH], onDevice);
+      toDLPack(exported);
+      exported.dispose();
     }
   },
 

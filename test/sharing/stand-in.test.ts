@@ -17,6 +17,7 @@ import {
   tensor,
   toDLPack,
   toIpc,
+  toIpcAsync,
   withSegments,
   withSegmentsAsync,
   withStream,
@@ -27,13 +28,14 @@ import {
   standInControls,
   standInEnvironment,
 } from '../../packages/backend-cuda/test/stand-in/index.mjs';
-import { MiB, range, refuses } from '../../packages/core/test/support.js';
+import { MiB, range, refuses, rejects } from '../../packages/core/test/support.js';
 import { buildProbe } from './probe/index.mjs';
 
 Object.assign(process.env, await standInEnvironment(), { TENSORFERRY_CUDA_DEVICES: '' });
 
 const probe = await buildProbe();
 const controls = standInControls();
+const OUT_OF_MEMORY = 2;
 const device = 'cuda:1';
 const [first, second] = [createStream(device), createStream(device)];
 const pointerOf = (view) => view.withSegment('read', ({ pointer }) => pointer);
@@ -41,6 +43,11 @@ const pointerOf = (view) => view.withSegment('read', ({ pointer }) => pointer);
 const peek = (pointer, length) =>
   scope(() => fromSegment('cpu', pointer, { nbytes: 4 * length, dtype: 'float32' }).toArray());
 const allocated = () => memoryStats(device).allocated;
+
+function refusesWithoutStream(call) {
+  controls.inject('cuStreamCreate', OUT_OF_MEMORY);
+  refuses(() => withStream(createStream(device), call), 'OUT_OF_MEMORY');
+}
 
 afterEach(() => {
   emptyCache();
@@ -135,6 +142,8 @@ describe('fromSegment', () => {
     }
     refuses(borrow(4096n, { shape: [5], offset: 0 }), 'OUT_OF_BOUNDS');
     refuses(borrow(4096n, { nbytes: undefined }), 'INVALID_ARGUMENT', /nbytes/);
+    refuses(borrow(2n ** 53n - 4n), 'INVALID_ARGUMENT', /last address/);
+    refusesWithoutStream(borrow(4096n));
     await setImmediate();
     expect(release).not.toHaveBeenCalled();
   });
@@ -233,6 +242,26 @@ describe('DLPack', () => {
     using pinned = fromDLPack(probe.give({ ...float32, deviceType: 3, data }));
     expect(String(pinned.device)).toBe('cpu');
   });
+
+  test('an import that the driver fails consumes nothing', () => {
+    using ours = tensor([1, 2], { device });
+    const capsule = toDLPack(ours);
+    refusesWithoutStream(() => fromDLPack(capsule));
+    using imported = fromDLPack(capsule);
+    expect(imported.toArray()).toEqual([1, 2]);
+  });
+
+  test('a peer gives the turn back to every stream by way of a loan', () => {
+    scope(() => {
+      const ours = zeros([2], { device });
+      const peers = fromSegment(device, pointerOf(ours), { nbytes: 8, dtype: 'float32' });
+      withStream(first, () => peers.fill(7));
+      ours.withSegment('write', (loan) =>
+        fromDLPack(toDLPack(peers, { stream: loan.streamPointer })),
+      );
+      expect(withStream(second, () => ours.toArray())).toEqual([7, 7]);
+    });
+  });
 });
 
 describe('IPC', () => {
@@ -246,6 +275,13 @@ describe('IPC', () => {
     expect(memoryStats(device).reserved).toBe(2 * MiB);
     shared.dispose();
     expect(memoryStats(device).reserved).toBe(0);
+  });
+
+  test('gives no handle to a tensor that was disposed while the call waited', async () => {
+    const shared = empty([3], { device, ipc: true });
+    const exporting = toIpcAsync(shared);
+    shared.dispose();
+    await rejects(exporting, 'DISPOSED');
   });
 
   test('refuses other memory and bad handles', () => {

@@ -21,11 +21,13 @@ const SCENARIOS = [
   ['one of several workers wins a ticket', 'raceForTicket'],
   ['a tensor passes back and forth', 'passBackAndForth'],
   ['a loop that never yields gets its blocks back', 'neverYield'],
+  ['and also those of capsules that it dropped', 'dropCapsules'],
   ['a deleter works after the exporting worker has ended', 'deleteAfterExporterEnded'],
 ];
 const GPU_SCENARIOS = [
   ...SCENARIOS,
   ['pinned memory stays pinned after its worker has ended', 'outliveMakerPinned'],
+  ['a worker that ends in the middle of share() leaves nothing', 'abandonKeeper'],
   ['another process opens a tensor and changes it', 'shareWithProcess'],
 ];
 

@@ -36,7 +36,7 @@ Managed** slotOf(Napi::Value value) {
 
 }  // namespace
 
-Napi::Value toCapsule(Hold hold, Napi::Object fields) {
+Hold exportToSlot(Hold hold, Napi::Object fields) {
   const auto integer = [&](const char* name) { return fields.Get(name).ToNumber().Int64Value(); };
   auto made = std::make_unique<Export>(Export{
       {}, std::move(hold), toIntegers(fields.Get("shape")), toIntegers(fields.Get("strides"))});
@@ -59,14 +59,14 @@ Napi::Value toCapsule(Hold hold, Napi::Object fields) {
                    made->shape.data(),
                    made->strides.data(),
                    0};
-  auto slot = std::make_unique<Managed*>(&made->managed);
-  auto capsule =
-      Napi::External<Managed*>::New(fields.Env(), slot.get(), [](Napi::Env, Managed** left) {
-        callDeleter(*left);
-        delete left;
-      });
-  made.release();
-  slot.release();
+  return Hold(new Managed*(&made.release()->managed), [](Managed** slot) {
+    callDeleter(*slot);
+    delete slot;
+  });
+}
+
+Napi::Value capsuleOver(Napi::Env env, const Hold& slot) {
+  auto capsule = Napi::External<void>::New(env, slot.get());
   capsule.TypeTag(&kCapsuleTag);
   return capsule;
 }

@@ -70,8 +70,9 @@ void defineHolds(Napi::Object sharing, Session* session) {
   define(sharing, "holdSegment",
          [=](Arguments args) { return session->keep(session->segment(args.address(0))); });
   define(sharing, "adopt", [=](Arguments args) {
-    const auto release = reinterpret_cast<void (*)(void*)>(args.integer(0));
-    return session->keep(Hold(args.address(1), release));
+    const auto take = reinterpret_cast<void* (*)(void*)>(args.integer(0));
+    const auto release = reinterpret_cast<void (*)(void*)>(args.integer(1));
+    return session->keep(Hold(take(args.address(2)), release));
   });
   define(sharing, "duplicate",
          [=](Arguments args) { return session->keep(session->held(args.integer(0))); });
@@ -109,7 +110,11 @@ void defineCapsules(Napi::Object sharing, Session* session) {
   define(sharing, "toCapsule", [=](Arguments args) {
     const Hold& count = session->held(args.integer(0));
     static_cast<Count*>(count.get())->hadCapsule = true;
-    return toCapsule(count, args.info[1].As<Napi::Object>());
+    const Hold slot = exportToSlot(count, args.info[1].As<Napi::Object>());
+    auto made = Napi::Object::New(args.info.Env());
+    made["slot"] = session->keep(slot);
+    made["capsule"] = capsuleOver(args.info.Env(), slot);
+    return made;
   });
   define(sharing, "readCapsule", [](Arguments args) { return readCapsule(args.info[0]); });
   define(sharing, "takeCapsule",

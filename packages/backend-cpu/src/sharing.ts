@@ -7,7 +7,7 @@ type KeyCall = 'readKey' | 'redeemKey';
 /** What native/sharing.cc adds to a host. It knows a key by the address of its bytes. */
 interface NativeSharing extends AsInContract {
   holdSegment(address: number): Hold;
-  adopt(release: number, argument: number): Hold;
+  adopt(take: number, release: number, argument: number): Hold;
   readKey(address: number): string | undefined;
   redeemKey(address: number): Hold | undefined;
 }
@@ -19,7 +19,7 @@ export function createSharing(native: Native): HostSharing {
     ...sharing,
     holdSegment: ({ address }) => sharing.holdSegment(address),
     holdBuffer: native.hold,
-    adopt: ({ release, argument }) => sharing.adopt(release, argument),
+    adopt: ({ take, release, argument }) => sharing.adopt(take, release, argument),
     letGo: native.letGo,
     readKey: (key) => sharing.readKey(addressOf(key)),
     redeemKey: (key) => sharing.redeemKey(addressOf(key)),

@@ -177,7 +177,7 @@ Napi::Value createSession(const Napi::CallbackInfo& info) {
   exports.quick<&Resources::keep>("keep");
   exports.quick<&Resources::keepPinned>("keepPinned");
   exports.quick<&exportMemory>("exportMemory");
-  exports.quick<&openMemory>("openMemory");
+  exports.quick<&Resources::openMemory>("openMemory");
 
   exports.define<whenDone>(exports.later, "whenDone");
   exports.define<stopThreads>(exports.now, "stopThreads");

@@ -8,7 +8,8 @@ Blob exportMemory(const Context* context, DeviceAddress segment) {
   return {std::string(handle.bytes, sizeof handle.bytes)};
 }
 
-std::vector<std::uintptr_t> openMemory(const Context* context, const Blob& given, unsigned flags) {
+std::vector<std::uintptr_t> openMemory(const Context* context, const Blob& given, unsigned flags,
+                                       Offer& offer) {
   IpcHandle handle{};
   given.bytes.copy(handle.bytes, sizeof handle.bytes);
   DeviceAddress address{};
@@ -19,8 +20,9 @@ std::vector<std::uintptr_t> openMemory(const Context* context, const Blob& given
   size_t nbytes = 0;
   context->call(context->driver.getRange, &base, &nbytes, address);
   const auto first = reinterpret_cast<std::uintptr_t>(address);
-  const Keeper keeper = owned->keep();
-  return {first, reinterpret_cast<std::uintptr_t>(base) + nbytes - first, keeper[0], keeper[1]};
+  auto opened = owned->keep(offer);
+  opened.insert(opened.begin(), {first, reinterpret_cast<std::uintptr_t>(base) + nbytes - first});
+  return opened;
 }
 
 }  // namespace gpu

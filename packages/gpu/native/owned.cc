@@ -8,15 +8,20 @@ namespace {
 
 std::atomic<bool> exiting{false};
 
-void release(void* owned) { delete static_cast<std::shared_ptr<void>*>(owned); }
+using Hold = std::shared_ptr<void>;
+
+void* take(void* offered) { return new Hold(std::move(*static_cast<Hold*>(offered))); }
+
+void release(void* taken) { delete static_cast<Hold*>(taken); }
 
 }  // namespace
 
-Keeper keeperOf(std::shared_ptr<void> owned) {
+Keeper Offer::of(Hold owned) {
   // Handlers run newest first, and the driver has registered its own by now.
   [[maybe_unused]] static const int registered = std::atexit([] { exiting = true; });
-  return {reinterpret_cast<std::uintptr_t>(&release),
-          reinterpret_cast<std::uintptr_t>(new std::shared_ptr<void>(std::move(owned)))};
+  owned_ = std::move(owned);
+  return {reinterpret_cast<std::uintptr_t>(&take), reinterpret_cast<std::uintptr_t>(&release),
+          reinterpret_cast<std::uintptr_t>(&owned_)};
 }
 
 bool isExiting() { return exiting; }

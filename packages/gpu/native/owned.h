@@ -9,11 +9,17 @@
 
 namespace gpu {
 
-/** A C function and its argument, as core's `Keeper`. */
+/** Two C functions and an argument, as core's `Keeper`. */
 using Keeper = std::vector<std::uintptr_t>;
 
-/** Holds `owned` until the keeper's function is called. */
-Keeper keeperOf(std::shared_ptr<void> owned);
+/** Holds what was last offered until core takes it, since a worker can be ended in between. */
+class Offer {
+ public:
+  Keeper of(std::shared_ptr<void> owned);
+
+ private:
+  std::shared_ptr<void> owned_;
+};
 
 /** Exit handlers tear the driver down, and another library's may still drop a keeper after that. */
 bool isExiting();
@@ -41,9 +47,9 @@ class Owned : public std::enable_shared_from_this<Owned<Address>> {
     released_ = true;
   }
 
-  Keeper keep() {
+  Keeper keep(Offer& offer) {
     kept_ = true;
-    return keeperOf(this->shared_from_this());
+    return offer.of(this->shared_from_this());
   }
 
  private:

@@ -58,12 +58,12 @@ void Resources::unpin(void* address) { giveBack(memoryMutex_, pins_, address, "p
 
 Keeper Resources::keep(DeviceAddress address) {
   std::lock_guard lock(memoryMutex_);
-  return allocations_.at(address)->keep();
+  return allocations_.at(address)->keep(offer_);
 }
 
 Keeper Resources::keepPinned(void* address) {
   std::lock_guard lock(memoryMutex_);
-  return pins_.at(address)->keep();
+  return pins_.at(address)->keep(offer_);
 }
 
 void Resources::write(DeviceAddress dst, const void* src, size_t nbytes, Id stream) const {

@@ -4,6 +4,7 @@
 
 #include "event.h"
 #include "grid-launch.h"
+#include "ipc.h"
 #include "owned.h"
 
 namespace gpu {
@@ -28,6 +29,10 @@ class Resources {
   // What these keep outlasts this worker.
   Keeper keep(DeviceAddress address);
   Keeper keepPinned(void* address);
+  std::vector<std::uintptr_t> openMemory(const Context* context, const Blob& handle,
+                                         unsigned flags) {
+    return gpu::openMemory(context, handle, flags, offer_);
+  }
 
   void write(DeviceAddress dst, const void* src, size_t nbytes, Id stream) const;
   void read(void* dst, DeviceAddress src, size_t nbytes, Id stream) const;
@@ -83,6 +88,7 @@ class Resources {
   std::mutex memoryMutex_;
   Ledger<DeviceAddress> allocations_;
   Ledger<void*> pins_;
+  Offer offer_;
 };
 
 }  // namespace gpu

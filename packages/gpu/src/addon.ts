@@ -12,7 +12,7 @@ export type StreamId = number;
 export type EventId = number;
 export type KernelId = number;
 
-export type KeeperPair = [release: number, argument: number];
+export type KeeperFields = [take: number, release: number, argument: number];
 
 type Texts = Readonly<Record<string, string>>;
 
@@ -83,14 +83,14 @@ export interface BlockingCalls extends SlowCalls {
   restoreContext(driver: DriverHandle, previous: number): void;
   streamHandle(stream: StreamId): number;
   holdBack(context: ContextHandle, streamHandle: number, event: EventId): void;
-  keep(address: number): KeeperPair;
-  keepPinned(address: number): KeeperPair;
+  keep(address: number): KeeperFields;
+  keepPinned(address: number): KeeperFields;
   exportMemory(context: ContextHandle, address: number): Uint8Array;
   openMemory(
     context: ContextHandle,
     handle: Uint8Array,
     flags: number,
-  ): [address: number, nbytes: number, ...KeeperPair];
+  ): [address: number, nbytes: number, ...KeeperFields];
   /** For good: promises that are still pending never settle. */
   stopThreads(): void;
 }

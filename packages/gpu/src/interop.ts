@@ -1,13 +1,13 @@
 // Memory and streams as other libraries, workers and processes know them.
 import type { DLPackSupport, Interop, IpcSupport, Keeper } from '@tensorferry/core';
-import type { EventId, KeeperPair, StreamId } from './addon.js';
+import type { EventId, KeeperFields, StreamId } from './addon.js';
 import type { Driver } from './driver.js';
 import { GpuError } from './errors.js';
 import type { Vendor } from './vendor.js';
 
 const IPC_HANDLE_BYTES = 64;
 
-const toKeeper = ([release, argument]: KeeperPair): Keeper => ({ release, argument });
+const toKeeper = ([take, release, argument]: KeeperFields): Keeper => ({ take, release, argument });
 
 export function createInterop(driver: () => Driver, vendor: Vendor): Interop<number, StreamId> {
   const calls = () => driver().session.now;

@@ -4,10 +4,12 @@ import type { HostSegment } from './host.js';
 export type Hold = number;
 
 /**
- * Memory that is kept until the C function `void release(void* argument)` is called, once and on
- * any thread. Both are addresses.
+ * An offer to keep some memory, as three addresses. Core at once calls `void* take(void* argument)`,
+ * and later gives the result to `void release(void*)`, once and on any thread. A worker can be ended
+ * before it takes the offer, which its backend must then drop.
  */
 export interface Keeper {
+  readonly take: number;
   readonly release: number;
   readonly argument: number;
 }
@@ -37,8 +39,11 @@ export interface HostSharing {
   expose(hold: Hold, address: number, nbytes: number): ArrayBuffer;
   /** A key that holds until it is redeemed, or until no thread and no message refers to it. */
   issueKey(hold: Hold, note: string): SharedArrayBuffer;
-  /** A capsule that holds until its consumer calls the deleter, or it is collected unconsumed. */
-  toCapsule(hold: Hold, tensor: DLPackTensor): object;
+  /**
+   * A capsule that holds until its consumer calls the deleter. Let go of `slot` once the capsule is
+   * collected, and no sooner: that deletes a tensor that no one consumed.
+   */
+  toCapsule(hold: Hold, tensor: DLPackTensor): { capsule: object; slot: Hold };
 
   /** These two give undefined for a key that is spent, or that `issueKey` did not make. */
   readKey(key: SharedArrayBuffer): string | undefined;

@@ -7,6 +7,8 @@ import { FerryError, show } from '../errors.js';
 import { checkShape, checkStrided, Layout, rowMajorStrides } from '../layout/layout.js';
 import { withCount } from '../memory/holds.js';
 import { endOfWork } from '../memory/idle.js';
+import type { Memory } from '../memory/memory.js';
+import { whenCollected } from '../memory/reclaim.js';
 import { asyncCall, blockingCall } from '../order/call.js';
 import { Marker } from '../order/lane.js';
 import { host } from '../runtime/container.js';
@@ -74,9 +76,9 @@ export function fromDLPack(capsule: Capsule): Tensor {
   const device = deviceOf(given);
   device.driver?.checkHealth(operation);
   checkAligned(operation, device, address, dtype);
-  const { readOnly } = given;
-  const bytes = { device, address, nbytes, readOnly, hold: sharing.takeCapsule(capsule) };
-  return incoming(operation, bytes, new Layout(shape, span.strides, Math.abs(span.start)), dtype);
+  const bytes = { device, address, nbytes, readOnly: given.readOnly };
+  const layout = new Layout(shape, span.strides, Math.abs(span.start));
+  return incoming(operation, bytes, layout, dtype, () => sharing.takeCapsule(capsule));
 }
 
 function exporting(operation: string, tensor: Tensor, options: ToDLPackOptions): Handover<Capsule> {
@@ -104,9 +106,16 @@ function exporting(operation: string, tensor: Tensor, options: ToDLPackOptions):
       deviceId: gpu?.interop.ordinalOf(gpu.driver.index) ?? 0,
       readOnly: Boolean(readOnly) || memory.readOnly,
     };
-    return withCount(memory, (hold) => host().sharing.toCapsule(hold, described));
+    return capsuleFor(memory, described);
   };
   return { region, wait, give };
+}
+
+function capsuleFor(memory: Memory, described: DLPackTensor): Capsule {
+  const { sharing, watcher } = host();
+  const { capsule, slot } = withCount(memory, (hold) => sharing.toCapsule(hold, described));
+  whenCollected(watcher.watch(capsule), () => sharing.letGo(slot));
+  return capsule;
 }
 
 function elementsOf({ memory, layout, dtype }: Region) {

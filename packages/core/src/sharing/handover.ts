@@ -2,6 +2,7 @@
 
 import type { Pending } from '../contract/host.js';
 import type { Interop } from '../contract/interop.js';
+import type { Hold } from '../contract/sharing.js';
 import { checkHasData, checkIntact, checkStillFits, type Region } from '../copy/region.js';
 import { type DType, dtypeWidth } from '../dtype.js';
 import { FerryError, invalid, show } from '../errors.js';
@@ -11,6 +12,7 @@ import { endOfWork } from '../memory/idle.js';
 import { type Call, claimOf, runAsync, runBlocking } from '../order/call.js';
 import type { Claim } from '../order/operation.js';
 import type { Steps } from '../order/task.js';
+import { Timeline } from '../order/timeline.js';
 import { currentContext, laneOf } from '../runtime/context.js';
 import type { Device } from '../runtime/device.js';
 import type { Driver } from '../runtime/driver.js';
@@ -72,25 +74,26 @@ export function support<Part>(
   throw new FerryError('UNSUPPORTED', `${operation}: ${device} does not support it; ${way}`);
 }
 
-/** A new owner of bytes from outside. Work on it follows all that is now on the current stream. */
+/**
+ * A new owner of bytes from outside. Work on it follows all that is now on the current stream.
+ * `takeHold` comes after all that can fail, so that a call which throws has taken nothing over.
+ */
 export function incoming<D extends DType>(
   operation: string,
-  bytes: ForeignBytes,
+  bytes: Omit<ForeignBytes, 'hold'>,
   layout: Layout,
   dtype: D,
+  takeHold?: () => Hold,
 ): Tensor<D> {
   const context = currentContext();
   const { device, address = 0 } = bytes;
   const segment = bytes.segment ?? device.driver?.backend.interop?.segmentAt(device.index, address);
-  const memory = new ForeignMemory({ ...bytes, segment });
-  try {
-    if (device.driver && !bytes.counted) {
-      laneOf(context, device).submit(operation, memory.timeline, undefined, () => {});
-    }
-  } catch (error) {
-    memory.release();
-    throw error;
+  const arrival = new Timeline();
+  if (device.driver && !bytes.counted) {
+    laneOf(context, device).submit(operation, arrival, undefined, () => {});
   }
+  const memory = new ForeignMemory({ ...bytes, segment, ...(takeHold && { hold: takeHold() }) });
+  memory.timeline?.include(arrival);
   return new Tensor(new Storage(memory), layout, dtype).own(context.scope);
 }
 

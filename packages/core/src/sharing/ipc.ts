@@ -65,12 +65,16 @@ export function fromIpc<D extends DType>(
   );
   const { sharing } = host();
   const hold = sharing.adopt(opened.keeper);
-  if (nbytes > opened.nbytes) {
+  try {
+    if (nbytes > opened.nbytes) {
+      const problem = `nbytes is ${nbytes}, but the handle opens to ${opened.nbytes}`;
+      throw new FerryError('OUT_OF_BOUNDS', `${operation}: ${problem}; pass it on unchanged`);
+    }
+    const bytes = { device, address: opened.address, nbytes };
+    return incoming(operation, bytes, layout, dtype, () => sharing.duplicate(hold));
+  } finally {
     sharing.letGo(hold);
-    const problem = `nbytes is ${nbytes}, but the handle opens to ${opened.nbytes}`;
-    throw new FerryError('OUT_OF_BOUNDS', `${operation}: ${problem}; pass it on unchanged`);
   }
-  return incoming(operation, { device, address: opened.address, nbytes, hold }, layout, dtype);
 }
 
 /** @internal `layout` is dense and starts at 0. */
@@ -80,7 +84,7 @@ export function allocateForIpc<D extends DType>(
   dtype: D,
   device: Device,
 ): Tensor<D> {
-  ipcSupport(operation, device);
+  ipcSupport(`${operation} with ipc`, device);
   const call = blockingCall(operation);
   const nbytes = layout.numel * dtypeWidth(dtype);
   const pages = roundUp(Math.max(nbytes, 1), IPC_PAGE);
@@ -97,9 +101,11 @@ function exporting<D extends DType>(operation: string, tensor: Tensor<D>): Hando
   const { driver, part } = ipcSupport(operation, memory.device);
   if (!memory.pool?.source.singleUse) {
     const way = 'copy it into empty(shape, { device, ipc: true })';
-    throw invalid(operation, `the tensor's segment may hold other tensors' bytes; ${way}`);
+    throw invalid(operation, `this thread did not make the tensor for IPC; ${way}`);
   }
   const give = () => {
+    // Disposed meanwhile, it is about to be freed, and a handle cannot hold it.
+    tensor.storage.live(operation);
     const { segment } = memory.place(0);
     const handle = driver.call(operation, () => part.handleOf(driver.index, segment));
     // No collection can tell whether another process is using it.
@@ -118,7 +124,7 @@ function exporting<D extends DType>(operation: string, tensor: Tensor<D>): Hando
 }
 
 const ipcSupport = (operation: string, device: Device) =>
-  support(`${operation} (IPC)`, device, ({ ipc }) => ipc, 'use a GPU, or share() between threads');
+  support(operation, device, ({ ipc }) => ipc, 'use a GPU, or share() between threads');
 
 const isHex = (text: unknown): boolean =>
   typeof text === 'string' && /^([0-9a-f]{2})+$/i.test(text);

@@ -47,13 +47,15 @@ export function fromSegment<D extends DType>(
   }
   const where = locate(operation, device, segment);
   if (where.address === 0 && nbytes > 0) throw invalid(operation, 'the address is null');
+  checkCount(operation, 'the last address', (where.address ?? 0) + nbytes);
   checkAligned(operation, device, where.address ?? 0, dtype);
   return incoming(operation, { device, nbytes, release, ...where }, layout, dtype);
 }
 
 /** A stream, or a device's current one, as native libraries take it. */
 export function streamPointer(like: Stream | DeviceLike): bigint {
-  const { device, lane } = like instanceof Stream ? like : currentStream(like);
+  const { device, lane } =
+    like instanceof Stream ? like : currentStream(resolveDevice('streamPointer', like));
   const way = 'only a GPU has such streams';
   const { interop } = support('streamPointer', device, (whole) => whole, way);
   return BigInt(lane.call('streamPointer', (stream) => interop.streamAddress(stream)));

@@ -57,12 +57,14 @@ export function receive<D extends DType>(ticket: Ticket<D>): Tensor<D> {
   }
   const pinner = isDeviceName(pinnedFor) ? resolveDevice('receive', pinnedFor) : undefined;
   const pool = pinnedPool(pinner?.driver);
-  // Another thread may have been quicker.
-  const hold = sharing.redeemKey(key);
-  if (hold === undefined) throw spent();
   const layout = new Layout(note.shape, note.strides, note.offset);
-  const bytes = { device, address, nbytes, pool, hold, counted: true };
-  return incoming('receive', bytes, layout, note.dtype as D);
+  const bytes = { device, address, nbytes, pool, counted: true };
+  return incoming('receive', bytes, layout, note.dtype as D, () => {
+    const hold = sharing.redeemKey(key);
+    // Another thread may have been quicker.
+    if (hold === undefined) throw spent();
+    return hold;
+  });
 }
 
 /** Spends a ticket that no one will receive. Returns false if it was already spent. */
