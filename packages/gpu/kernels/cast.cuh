@@ -56,9 +56,16 @@ INLINE Integer truncateFloat(Float value) {
   constexpr bool kSigned = Integer(-1) < Integer(0);
   constexpr Integer kMax = Integer(~0ull >> (64 - 8 * sizeof(Integer) + kSigned));
   constexpr Integer kMin = Integer(~kMax);
-  if (value >= Float(kMax)) return kMax;
-  if (value > Float(kMin)) return Integer(value);
-  return value == value ? kMin : 0;
+  if constexpr (sizeof(Integer) < sizeof(Float)) {
+    // The limits are exact, so clamping serves, and needs no branch.
+    const Float number = value == value ? value : 0;
+    return Integer(fmin(fmax(number, Float(kMin)), Float(kMax)));
+  } else {
+    const bool high = value >= Float(kMax);
+    const bool low = value <= Float(kMin);
+    const Integer within = Integer(high || low || value != value ? 0 : value);
+    return high ? kMax : low ? kMin : within;
+  }
 }
 
 template <class To, class From>

@@ -2,6 +2,8 @@
 #pragma once
 #include "platform.cuh"
 
+INLINE u32 least(u32 a, u32 b) { return a < b ? a : b; }
+
 // For numbers below 2^31.
 struct Divisor {
   u32 value, multiplier, shift;

@@ -59,6 +59,7 @@ struct Float8E4M3 {
   }
 
   INLINE float widen() const {
+    if (kHasFloat8) return Float16{nativeE4M3ToFloat16(bits)}.widen();
     const u32 magnitude = bits & 0x7f;
     const u32 half = magnitude == 0x7f ? 0x7fff : (bits & 0x80) << 8 | magnitude << 7;
     return Float16{u16(half)}.widen() * 0x1p8f;

@@ -38,6 +38,14 @@ INLINE void copyUnits(const RowCopy& copy) {
   }
 }
 
+INLINE void copyRows(const RowCopy copy) {
+  if (copy.unitBytes == 16) return copyUnits<16>(copy);
+  if (copy.unitBytes == 8) return copyUnits<8>(copy);
+  if (copy.unitBytes == 4) return copyUnits<4>(copy);
+  if (copy.unitBytes == 2) return copyUnits<2>(copy);
+  copyUnits<1>(copy);
+}
+
 KERNEL(many_rows, Many) {
   // Finds the last copy that starts at or before this block.
   u32 low = 0;
@@ -49,10 +57,8 @@ KERNEL(many_rows, Many) {
       high = middle;
     }
   }
-  const RowCopy copy = p.copies[low];
-  if (copy.unitBytes == 16) return copyUnits<16>(copy);
-  if (copy.unitBytes == 8) return copyUnits<8>(copy);
-  if (copy.unitBytes == 4) return copyUnits<4>(copy);
-  if (copy.unitBytes == 2) return copyUnits<2>(copy);
-  copyUnits<1>(copy);
+  copyRows(p.copies[low]);
 }
+
+// A launch is quicker with few parameters.
+KERNEL(many_of_one, RowCopy) { copyRows(p); }

@@ -3,7 +3,14 @@
 #pragma once
 #include "platform.cuh"
 
+constexpr int kWordBytes = 4;
 constexpr int kPackBytes = 16;
+// Device memory is read and written in pieces of this size.
+constexpr int kSectorBytes = 32;
+
+// Elements in a word, or 1 if they are wider.
+template <int Width>
+constexpr u32 kPerWord = Width < kWordBytes ? kWordBytes / Width : 1;
 
 struct alignas(kPackBytes) Pack {
   u32 words[4];

@@ -21,6 +21,13 @@ INLINE void copyRows(const Rows& p) {
   for (u32 i = 0; i < Pieces; i++) {
     if (exists(i)) pieces[i] = load<kSrcBytes>(p.src + i64(at.src[i]) * Op::kSrcWidth);
   }
+  // Memory must fetch a sector to take part of it, and is quicker if asked beforehand.
+  if (Length < Op::kCount && p.axes[0].dstStride != 1) {
+#pragma unroll
+    for (u32 i = 0; i < Pieces; i++) {
+      if (exists(i)) prefetch(p.dst + i64(at.dst[i]) * Op::kDstWidth);
+    }
+  }
 #pragma unroll
   for (u32 i = 0; i < Pieces; i += kPerPack) {
     Pack pack = {};

@@ -68,41 +68,73 @@ struct ScaledTile {
   Factors factors;
 };
 
-constexpr u32 kMaxPeriod = 512;
+constexpr u32 kMaxPeriod = 256;
 
-// Threads read entries a pack apart, and the gaps spread those over the banks.
-INLINE constexpr u32 withGaps(u32 entry) { return entry + entry / kPackBytes; }
-
-__shared__ Factor factorTable[(kMaxPeriod + kPackBytes) / kPackBytes * (kPackBytes + 1)];
-
+// The table has a line for each pack's worth of entries, which goes on far enough to serve a pack
+// that starts at any of them. Its odd length spreads the lines over the banks.
 template <class Op>
-OUTLINE Pack scaleByTable(Pack pack, DTypes dtypes, u32 entry, u32 step) {
-  return Op::apply(pack, dtypes, [&](u32 i) { return factorTable[withGaps(entry + i * step)]; });
+constexpr u32 kLineLength = 2 * Op::kCount - 1;
+
+__shared__ Factor factorTable[2 * kMaxPeriod];
+
+INLINE u32 wrap(const ScaledTile& p, u32 entry) {
+  return entry - p.byPeriod.divide(entry) * p.period;
 }
 
 template <class Op>
-INLINE void scaleTile(const ScaledTile& p) {
-  const auto wrap = [&](u32 entry) { return entry - p.byPeriod.divide(entry) * p.period; };
-  const TileStart start = findTile(p.tile, p.axisDstStride);
+INLINE void fillTable(const ScaledTile& p, u32 firstFactor) {
+  const u32 lines = (p.period + Op::kCount - 1) / Op::kCount;
 #pragma unroll 1
-  for (u32 entry = threadIdx.x; entry < p.period + Op::kCount; entry += kThreads) {
-    const u32 unbounded = p.byEntriesPerFactor.divide(wrap(entry));
-    const u32 index = unbounded < p.lastFactor ? unbounded : p.lastFactor;
-    factorTable[withGaps(entry)] =
-        p.factors[start.watched + (p.flipped ? p.lastFactor - index : index)];
+  for (u32 at = threadIdx.x; at < lines * kLineLength<Op>; at += kThreads) {
+    const u32 entry = at / kLineLength<Op> * Op::kCount + at % kLineLength<Op>;
+    const u32 index = least(p.byEntriesPerFactor.divide(wrap(p, entry)), p.lastFactor);
+    factorTable[at] = p.factors[firstFactor + (p.flipped ? p.lastFactor - index : index)];
   }
+}
+
+template <class Op>
+INLINE Pack scaleInPlace(const Pack& pack, DTypes dtypes, u32 entry, bool followsRuns) {
+  const Factor* const line = factorTable + entry + entry / Op::kCount * (Op::kCount - 1);
+  Factor factor = line[0];
+  return Op::apply(pack, dtypes, [&](u32 i) {
+    if (followsRuns) factor = line[i];
+    return factor;
+  });
+}
+
+template <class Op>
+OUTLINE Pack scaleByCall(Pack pack, DTypes dtypes, u32 entry, bool followsRuns) {
+  return scaleInPlace<Op>(pack, dtypes, entry, followsRuns);
+}
+
+// With `Fused`, the dtypes are known when compiling, and leave too little code to be worth a call.
+template <class Op, bool Fused>
+INLINE void scaleTile(const ScaledTile& p, DTypes dtypes) {
+  const TileStart start = findTile(p.tile, p.axisDstStride);
+  fillTable<Op>(p, start.watched);
   __syncthreads();
   copyTile<Op>(p.tile, start, [&](const Pack& pack, u32 run, i32 inRun) {
     // A pack can start before its run.
-    const u32 entry = p.followsRuns ? inRun + Op::kCount * p.period : p.byRunsPerEntry.divide(run);
-    return scaleByTable<Op>(pack, p.tile.dtypes, wrap(entry), p.followsRuns);
+    const u32 entry =
+        wrap(p, p.followsRuns ? inRun + Op::kCount * p.period : p.byRunsPerEntry.divide(run));
+    if constexpr (Fused) {
+      return scaleInPlace<Op>(pack, dtypes, entry, p.followsRuns);
+    } else {
+      return scaleByCall<Op>(pack, dtypes, entry, p.followsRuns);
+    }
   });
 }
 
 #define SCALED_ROWS(dst, src) \
   KERNEL(scaled_rows_##src##_to_##dst, ScaledRows) { scaleRows<Scale<dst, src>>(p); }
-#define SCALED_TILE(dst, src) \
-  KERNEL(scaled_tile_##src##_to_##dst, ScaledTile) { scaleTile<Scale<dst, src>>(p); }
+#define SCALED_TILE(dst, src)                            \
+  KERNEL(scaled_tile_##src##_to_##dst, ScaledTile) {     \
+    scaleTile<Scale<dst, src>, false>(p, p.tile.dtypes); \
+  }
+#define SCALED_FUSED(name, width, dtype)                                \
+  KERNEL(scaled_tile_uint8_to_##name, ScaledTile) {                     \
+    scaleTile<Scale<width, 1>, true>(p, {DType::dtype, DType::kUint8}); \
+  }
 
 // Elements of 8 bytes are seldom scaled, so tiles serve for all their copies.
 #define SCALED_FROM(src) \
@@ -114,3 +146,8 @@ SCALED_FROM(1)
 SCALED_FROM(2)
 SCALED_FROM(4)
 SCALED_TILES_FROM(8)
+
+// For images. FUSED in src/kernels/tile-launch.ts lists these.
+SCALED_FUSED(float16, 2, kFloat16)
+SCALED_FUSED(bfloat16, 2, kBFloat16)
+SCALED_FUSED(float32, 4, kFloat32)

@@ -8,19 +8,17 @@ constexpr u32 kPacksInFlight = 5;
 
 struct TileStart {
   u32 dst, src;
-  u32 column;   // The index along the destination's contiguous axis.
   u32 watched;  // The index along the axis whose stride in the destination is `watchedStride`.
 };
 
 INLINE TileStart findTile(const Tile& p, i32 watchedStride = 0) {
-  TileStart tile = {0, p.firstTileStart, 0, 0};
+  TileStart tile = {0, p.firstTileStart, 0};
   u32 rest = blockIdx.x;
 #pragma unroll 1
   for (u32 a = 0; a < p.gridRank; a++) {
     const i32 start = p.grid[a].peel(rest);
     tile.dst += start * p.grid[a].dstStride;
     tile.src += start * p.grid[a].srcStride;
-    if (p.grid[a].dstStride == 1) tile.column += start;
     if (p.grid[a].dstStride == watchedStride) tile.watched += start;
   }
   return tile;
@@ -32,6 +30,13 @@ INLINE Offsets locateRow(const Tile& p, u32 row) {
   return {at.memory + start * p.folded.dstStride, at.image + start * p.folded.srcStride};
 }
 
+template <int Width>
+INLINE void prefetchEnds(const char* first, u32 lastColumn) {
+  const char* const last = first + u64(lastColumn) * Width;
+  if (u64(first) % kSectorBytes != 0) prefetch(first);
+  if (u64(last + Width) % kSectorBytes != 0) prefetch(last);
+}
+
 // `convert(pack, run, inRun)` casts a pack that starts `inRun` elements into one of the runs.
 template <class Op, class Convert>
 INLINE void copyTile(const Tile& p, const TileStart& start, Convert convert) {
@@ -39,15 +44,20 @@ INLINE void copyTile(const Tile& p, const TileStart& start, Convert convert) {
   __shared__ Pack imagePacks[kImageBytes / kPackBytes];
   __shared__ Offsets rows[kThreads];
 
+  char* const dst = p.dst + u64(start.dst) * kWidth;
+  if (threadIdx.x < p.rows) {
+    const Offsets row = rows[threadIdx.x] = locateRow(p, threadIdx.x);
+    if (p.prefetch == Prefetch::kRowEnds)
+      prefetchEnds<kWidth>(dst + u64(row.memory) * kWidth, p.lastColumn);
+  }
+
   const u32 lead = (u32(u64(p.src)) / Op::kSrcWidth + start.src) % Op::kCount;
-  char* const image = reinterpret_cast<char*>(imagePacks) + lead % kPerDeposit<Op> * kWidth;
+  char* const image = sharedBytes(imagePacks) + lead % kPerDeposit<Op> * kWidth;
   if (start.src >= lead && start.src + p.tileLength <= p.srcLength) {
     fillImage<Op, kPacksInFlight, false>(p, start.src, image, convert);
   } else {
     fillImage<Op, 1, true>(p, start.src, image, convert);
   }
-  if (threadIdx.x < p.rows) rows[threadIdx.x] = locateRow(p, threadIdx.x);
   __syncthreads();
-  char* const dst = p.dst + u64(start.dst) * kWidth;
-  storeTable<kWidth>(p, {dst, image + p.imageOrigin, rows, start.column});
+  storeTable<kWidth>(p, {dst, image + p.imageOrigin, rows});
 }

@@ -3,13 +3,10 @@
 #pragma once
 #include "tile.cuh"
 
-constexpr u32 kSectorBytes = 32;
-
 struct Table {
   char* dst;
   const char* image;
   const Offsets* rows;
-  u32 firstColumn;  // How far the tile lies along the destination's contiguous axis.
 };
 
 // Reads `Count` neighbouring columns. Were all threads to read theirs in one order, those
@@ -62,6 +59,9 @@ template <int Width, u32 Count>
 INLINE void storeAligned(const Tile& p, const Table& table, u32 column, u32 firstRow) {
   const Slot<Width, Count> slot(p, column);
   char* const dst = table.dst + u64(Count > 1 ? column : slot.at[0].memory) * Width;
+  if (Count == 1 && p.prefetch == Prefetch::kElements) {
+    walkRows(p, table, firstRow, [&](Offsets row) { prefetch(dst + u64(row.memory) * Width); });
+  }
   walkRows(p, table, firstRow, [&](Offsets row) {
     store<Width * Count>(dst + u64(row.memory) * Width, slot.read(table.image, 0, [&](u32 i) {
       return row.image + slot.at[i].image;
@@ -69,10 +69,10 @@ INLINE void storeAligned(const Tile& p, const Table& table, u32 column, u32 firs
   });
 }
 
-// The elements before a row's first whole unit: a word or a sector.
-template <int Width, u32 PerUnit>
+// The elements before a row's first whole word.
+template <int Width>
 INLINE u32 headOf(const Table& table, Offsets row) {
-  return (-u32(u64(table.dst)) / Width - row.memory) % PerUnit;
+  return (-u32(u64(table.dst)) / Width - row.memory) % kPerWord<Width>;
 }
 
 template <int Width>
@@ -80,7 +80,7 @@ INLINE void storeRaggedWords(const Tile& p, const Table& table, u32 firstColumn,
   constexpr u32 kCount = kPerWord<Width>;
   const Slot<Width, kCount> slot(p, firstColumn), next(p, firstColumn + kCount);
   walkRows(p, table, firstRow, [&](Offsets row) {
-    const u32 head = headOf<Width, kCount>(table, row);
+    const u32 head = headOf<Width>(table, row);
     const u32 column = firstColumn + head;
     if (column + kCount > p.columns) return;
     const Pack word = slot.read(table.image, head, [&](u32 i) {
@@ -106,43 +106,9 @@ INLINE void storeRaggedEnds(const Tile& p, const Table& table) {
 #pragma unroll 1
   for (u32 index = threadIdx.x; index < p.rows << perRowBits; index += kThreads) {
     const Offsets row = table.rows[index >> perRowBits];
-    const u32 head = headOf<Width, kCount>(table, row);
+    const u32 head = headOf<Width>(table, row);
     const u32 column = nth < head ? nth : nth + (p.columns - head) / kCount * kCount;
     if (column < p.columns) storeElement<Width>(p, table, row, column);
-  }
-}
-
-// Note [Whole sectors]
-// Writing part of a sector is slow. So misaligned tiles may overlap by one element less than a
-// sector, and each row is then written from its first whole sector to the next tile's. The columns
-// are one axis here, and do not count the overlap.
-template <int Width>
-INLINE void storeSectors(const Tile& p, const Table& table, u32 firstColumn, u32 firstRow) {
-  constexpr u32 kCount = kPerWord<Width>;
-  const u32 stride = p.axes[p.columnAxes.begin].imageJump;
-  const Gather<Width, kCount> gather;
-  walkRows(p, table, firstRow, [&](Offsets row) {
-    const u32 column = firstColumn + headOf<Width, kSectorBytes / Width>(table, row);
-    const Pack word = gather.read(table.image, 0, [&](u32 i) {
-      return row.image + column * stride + gather.element(i) * stride;
-    });
-    store<Width * kCount>(table.dst + u64(row.memory + column) * Width, word);
-  });
-}
-
-// The first and last tiles have no neighbour to write what is left over.
-template <int Width>
-INLINE void storeSectorEnds(const Tile& p, const Table& table) {
-  constexpr u32 kPerSector = kSectorBytes / Width;
-  const bool first = table.firstColumn == 0;
-  const bool last = table.firstColumn == p.lastColumnStart;
-  const u32 nth = threadIdx.x % kPerSector;
-  if (!(first || last) || nth == kPerSector - 1) return;
-#pragma unroll 1
-  for (u32 index = threadIdx.x / kPerSector; index < p.rows; index += kThreads / kPerSector) {
-    const Offsets row = table.rows[index];
-    const bool inHead = nth < headOf<Width, kPerSector>(table, row);
-    if (inHead ? first : last) storeElement<Width>(p, table, row, inHead ? nth : nth + p.columns);
   }
 }
 
@@ -152,10 +118,6 @@ INLINE void storeTable(const Tile& p, const Table& table) {
   const u32 row = p.bySlots.divide(threadIdx.x);
   const u32 slot = threadIdx.x - row * p.slots;
   const bool busy = row < p.rowsAtOnce;
-  if (p.mode == StoreMode::kSectors) {
-    if (busy) storeSectors<Width>(p, table, slot * kCount, row);
-    return storeSectorEnds<Width>(p, table);
-  }
   if constexpr (kCount > 1) {
     if (p.mode == StoreMode::kRagged) {
       if (busy) storeRaggedWords<Width>(p, table, slot * kCount, row);

@@ -17,7 +17,8 @@ INLINE void castTile(const Tile& p) {
 FOR_WIDTHS(TILE_KEEP)
 FOR_CASTS(TILE_CAST)
 
-// Tiles of narrow sources have few instructions to spare. FUSED in src/kernels/tile.ts lists these.
+// Tiles of narrow sources have few instructions to spare. FUSED in src/kernels/tile-launch.ts lists
+// these.
 TILE_FUSED(uint8_to_float16, Float16, u8)
 TILE_FUSED(uint8_to_bfloat16, BFloat16, u8)
 TILE_FUSED(uint8_to_float32, float, u8)

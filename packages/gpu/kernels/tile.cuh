@@ -1,4 +1,4 @@
-// The parameters of a tiled copy, which src/kernels/tile.ts writes.
+// The parameters of a tiled copy, which src/kernels/tile-launch.ts writes.
 //
 // A block copies one box of the index space, its tile, by way of an image in shared memory. The
 // image is the tile's part of the source, cast, with the long gaps taken out: so it is filled in
@@ -45,8 +45,10 @@ enum class StoreMode : u32 {
   kElements,  // Any columns.
   kWords,     // Contiguous columns of narrow elements, in rows of whole aligned words.
   kRagged,    // The same, in rows that start and end anywhere.
-  kSectors,   // Contiguous columns in overlapping tiles. See Note [Whole sectors].
 };
+
+// Memory must fetch a sector to take part of it, and is quicker if asked beforehand.
+enum class Prefetch : u32 { kNothing, kRowEnds, kElements };
 
 struct Tile {
   char* dst;
@@ -64,7 +66,8 @@ struct Tile {
   // and walks down the rows, of which there are at most `kThreads`.
   StoreMode mode;
   u32 imageOrigin;
-  u32 lastColumnStart;  // Where the last tile lies along the contiguous axis.
+  Prefetch prefetch;
+  u32 lastColumn;  // Its offset from the first.
   u32 columns, rows, rowsAtOnce, slots;
   SmallDivisor bySlots;
   AxisRange columnAxes, rowAxes;
@@ -74,12 +77,6 @@ struct Tile {
   CutAxis grid[kMaxGridAxes];
   TileAxis axes[kMaxTileAxes];
 };
-
-constexpr u32 kWordBytes = 4;
-
-// Elements in a word, or 1 if they are wider.
-template <int Width>
-constexpr u32 kPerWord = Width < kWordBytes ? kWordBytes / Width : 1;
 
 // Unsigned so that sums may wrap on the way. An offset in the image can be negative.
 struct alignas(8) Offsets {

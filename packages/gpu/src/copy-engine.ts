@@ -1,7 +1,10 @@
 import type { CopyEngine } from '@tensorferry/core';
 import type { StreamId } from './addon.js';
 import type { Driver } from './driver.js';
-import { copyMany, fill, planScaled, planStrided } from './kernels/index.js';
+import { copyMany, copyOne, fill, planScaled, planStrided } from './kernels/index.js';
+
+/** Up to here, the time to queue a copy matters most, and a kernel is queued faster. */
+const SMALL_COPY_BYTES = 2 ** 20;
 
 export function createCopyEngine(driver: () => Driver): CopyEngine<number, StreamId> {
   return {
@@ -12,7 +15,17 @@ export function createCopyEngine(driver: () => Driver): CopyEngine<number, Strea
       driver().session.now.read(dst.address, src.segment + src.offset, dst.nbytes, stream);
     },
     copy(dst, src, nbytes, stream) {
-      driver().session.now.copy(dst.segment + dst.offset, src.segment + src.offset, nbytes, stream);
+      const launcher = nbytes <= SMALL_COPY_BYTES && driver().device(dst.device).launcher;
+      if (launcher) {
+        copyOne(
+          launcher,
+          { dst, src, rows: 1, rowBytes: nbytes, dstPitch: 0, srcPitch: 0 },
+          stream,
+        );
+      } else {
+        const [to, from] = [dst.segment + dst.offset, src.segment + src.offset];
+        driver().session.now.copy(to, from, nbytes, stream);
+      }
     },
     copyPeer(dst, src, nbytes, stream) {
       const { context } = driver().device(dst.device);

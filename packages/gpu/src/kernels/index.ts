@@ -1,4 +1,4 @@
 export { fill } from './fill.js';
 export { type Kernel, type Launcher, parameters, type StridedLaunch } from './launcher.js';
-export { copyMany } from './many.js';
+export { copyMany, copyOne } from './many.js';
 export { planScaled, planStrided } from './strided.js';

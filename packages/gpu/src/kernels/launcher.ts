@@ -30,5 +30,11 @@ export const THREADS = 256;
 /** The widest access: `kPackBytes` in kernels/pack.cuh. */
 export const PACK_BYTES = 16;
 
+/** Device memory is read and written in pieces of this many bytes. */
+export const SECTOR_BYTES = 32;
+
+/** Shared memory has banks of this width. */
+export const WORD_BYTES = 4;
+
 /** HIP counts a grid's threads in 32 bits. */
 export const MAX_BLOCKS = 2 ** 32 / THREADS - 1;

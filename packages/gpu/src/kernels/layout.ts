@@ -1,5 +1,5 @@
 import type { CopyPlan, DType } from '@tensorferry/core';
-import { PACK_BYTES } from './launcher.js';
+import { PACK_BYTES, WORD_BYTES } from './launcher.js';
 
 /** One dimension, with its strides in elements. */
 export interface Axis {
@@ -82,7 +82,9 @@ function keep(width: number): Operation {
 
 export function operationOf(plan: CopyPlan, scales: boolean): Operation {
   const { dstDType, srcDType, dstWidth, srcWidth } = plan;
-  if (dstDType === srcDType && !scales) return keep(dstWidth);
+  // Integers wrap, so between two of one width no bit changes.
+  const wraps = dstWidth === srcWidth && dstDType.includes('int') && srcDType.includes('int');
+  if ((dstDType === srcDType || wraps) && !scales) return keep(dstWidth);
   return {
     name: `${scales ? '' : 'cast_'}${srcWidth}_to_${dstWidth}`,
     casts: true,
@@ -93,6 +95,17 @@ export function operationOf(plan: CopyPlan, scales: boolean): Operation {
     srcCode: CAST_DTYPES.indexOf(srcDType),
     perPack: PACK_BYTES / Math.max(dstWidth, srcWidth),
   };
+}
+
+/** Elements in a word, or 1 if they are wider. */
+export const perWord = (width: number): number => Math.max(1, WORD_BYTES / width);
+
+export const roundUp = (value: number, grain: number): number => Math.ceil(value / grain) * grain;
+
+/** The length of the fewest equal pieces, of whole grains and at most `most`, that cover `size`. */
+export function evenPieces(size: number, most: number, grain: number): number {
+  if (size <= most) return size;
+  return roundUp(size / Math.ceil(size / Math.max(grain, most - (most % grain))), grain);
 }
 
 /** The largest power of two, up to the power of two `most`, that divides `value`. */

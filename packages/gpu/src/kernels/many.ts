@@ -25,6 +25,14 @@ export function copyMany<Stream>(
   }
 }
 
+export function copyOne<Stream>(
+  launcher: Launcher<Stream>,
+  copy: RowCopy<number>,
+  stream: Stream,
+): void {
+  launcher.kernel('many_of_one')(stream, describe(copy, 0, 0), THREADS);
+}
+
 /** Writes one `RowCopy` of the kernel, and returns how many blocks it takes. */
 function describe(copy: RowCopy<number>, index: number, firstBlock: number): number {
   const { rows, rowBytes, dstPitch, srcPitch } = copy;

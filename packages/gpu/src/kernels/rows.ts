@@ -13,6 +13,8 @@ const MAX_SCALED_WIDTH = 4;
 const LONG_ROW_BYTES = 256;
 /** With more axes, the arithmetic for each element costs more than a tile does. */
 const MAX_SINGLE_AXES = 2;
+/** Gaps slow memory down: each time an element spans this many bytes, one axis is affordable. */
+const BYTES_PER_SINGLE_AXIS = 4;
 
 /** How a kernel deals out the elements. */
 interface Deal {
@@ -29,7 +31,7 @@ const SINGLY: Deal = { length: 1, perThread: 4, maxLead: 32 };
 export function planRows(layout: Layout): Launch | undefined {
   const { axes, operation } = layout;
   const { name, casts, scales, dstWidth, srcWidth, perPack } = operation;
-  const { size, src } = axes[0];
+  const { size, dst, src } = axes[0];
   if (axes.length > MAX_AXES) return undefined;
   const inOrder = sameOrder(axes);
 
@@ -44,7 +46,10 @@ export function planRows(layout: Layout): Launch | undefined {
     });
   }
   const wide = srcWidth === 4 || srcWidth === 8;
-  if (wide && !scales && inOrder && src !== 0 && axes.length <= MAX_SINGLE_AXES) {
+  const gaps = dst > 1 || Math.abs(src) > 1;
+  const spanned = dst * dstWidth + Math.abs(src) * srcWidth;
+  const affordable = Math.max(MAX_SINGLE_AXES, gaps ? spanned / BYTES_PER_SINGLE_AXIS : 0);
+  if (wide && !scales && inOrder && src !== 0 && axes.length <= affordable) {
     return launchRows(layout, `rows_single_${name}`, SINGLY);
   }
   return undefined;

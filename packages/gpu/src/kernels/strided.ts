@@ -1,17 +1,17 @@
 // Turns a copy plan into launches: one, unless the copy is too large for 32-bit indices.
 import type { CopyPlan, ScaledPlan } from '@tensorferry/core';
+import { chooseLaunch } from './choose.js';
 import {
   type Factors,
   type Launcher,
   MAX_BLOCKS,
+  SECTOR_BYTES,
   type StridedLaunch,
   THREADS,
 } from './launcher.js';
 import { type Axis, type Layout, type Operation, operationOf, widen } from './layout.js';
-import { planRows } from './rows.js';
+import { reusing } from './recent.js';
 import { setFactors, setStruct } from './struct.js';
-import { planTiles } from './tile.js';
-import { SECTOR_BYTES } from './tile-shape.js';
 
 /** Kernels count elements in 32 bits, signed, and their threads look a little past the end. */
 const MAX_SPAN = 2 ** 31 - 2 ** 16;
@@ -25,7 +25,7 @@ export function planStrided<Stream>(
   plan: CopyPlan,
   maxSpan = MAX_SPAN,
 ): StridedLaunch<Stream> {
-  return new Planner(launcher, maxSpan).forAnyAddresses(axesOf(plan), operationOf(plan, false));
+  return planAny(launcher, axesOf(plan), operationOf(plan, false), maxSpan);
 }
 
 /** `planStrided` for a copy with a scale and bias. */
@@ -34,8 +34,26 @@ export function planScaled<Stream>(
   plan: ScaledPlan,
   maxSpan = MAX_SPAN,
 ): StridedLaunch<Stream> {
-  const axes = axesOf(plan, plan.factorDim);
-  return new Planner(launcher, maxSpan).forAnyAddresses(axes, operationOf(plan, true));
+  return planAny(launcher, axesOf(plan, plan.factorDim), operationOf(plan, true), maxSpan);
+}
+
+function planAny<Stream>(
+  launcher: Launcher<Stream>,
+  axes: readonly Axis[],
+  operation: Operation,
+  maxSpan: number,
+): StridedLaunch<Stream> {
+  const key = [
+    maxSpan,
+    operation.dstWidth,
+    operation.dstCode,
+    operation.srcCode,
+    +operation.scales,
+  ];
+  for (const { size, dst, src, picksFactor } of axes) key.push(size, dst, src, +picksFactor);
+  return reusing(launcher, key, () =>
+    new Planner(launcher, maxSpan).forAnyAddresses(axes, operation),
+  );
 }
 
 function axesOf({ shape, dstStrides, srcStrides }: CopyPlan, factorDim?: number): Axis[] {
@@ -67,21 +85,18 @@ class Planner<Stream> {
     readonly maxSpan: number,
   ) {}
 
-  /** Alignment decides the launch. Misaligned addresses are planned for when first seen. */
+  /** Alignment decides the launch. Each is planned for when first seen. */
   forAnyAddresses(axes: readonly Axis[], operation: Operation): StridedLaunch<Stream> {
     const count = axes.reduce((product, axis) => product * axis.size, 1);
-    const aligned = this.#forLayout({ axes, count, operation, dstPhase: 0, srcPhase: 0 });
-    let misaligned: Map<number, StridedLaunch<Stream>> | undefined;
+    const launches = new Map<number, StridedLaunch<Stream>>();
     return (dst, src, stream, factors) => {
       const dstPhase = dst & PHASE_MASK;
       const srcPhase = src & PHASE_MASK;
       const key = dstPhase * SECTOR_BYTES + srcPhase;
-      if (key === 0) return aligned(dst, src, stream, factors);
-      misaligned ??= new Map();
-      let launch = misaligned.get(key);
+      let launch = launches.get(key);
       if (launch === undefined) {
         launch = this.#forLayout({ axes, count, operation, dstPhase, srcPhase });
-        misaligned.set(key, launch);
+        launches.set(key, launch);
       }
       launch(dst, src, stream, factors);
     };
@@ -93,7 +108,7 @@ class Planner<Stream> {
       const span = layout.axes.reduce((sum, axis) => sum + reach(axis), 1);
       if (span > this.maxSpan) return this.#inHalves(layout, reach);
     }
-    const launch = planRows(layout) ?? planTiles(layout, this.launcher.multiprocessors);
+    const launch = chooseLaunch(layout, this.launcher.multiprocessors);
     if (!launch || launch.blocks > MAX_BLOCKS) return this.#inHalves(layout, sharedReach);
     const { blocks, struct, srcShift } = launch;
     const kernel = this.launcher.kernel(launch.kernel);

@@ -1,10 +1,9 @@
 // Lays a tile's source out in shared memory.
-import type { Operation } from './layout.js';
+import { type Operation, perWord } from './layout.js';
 import { MAX_PERIOD, type TileAxis, type TileShape } from './tile-shape.js';
 
 /** Shared memory has 32 banks, each one word wide. */
 const BANKS = 32;
-const WORD_BYTES = 4;
 
 export interface Image {
   /** Elements from the first of a run to its last, short gaps included. */
@@ -15,9 +14,6 @@ export interface Image {
   readonly factorPeriod: number;
   readonly nbytes: number;
 }
-
-/** Elements in a word, or 1 if they are wider. */
-export const perWord = (width: number): number => Math.max(1, WORD_BYTES / width);
 
 /** Sets each axis's stride in the image, ignoring its direction. */
 export function layOutImage({ byDst, bySrc }: TileShape, operation: Operation): Image {

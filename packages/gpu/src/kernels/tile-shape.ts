@@ -1,20 +1,15 @@
 // Chooses the box of indices that one block copies.
-import type { Axis, Layout } from './layout.js';
-
-/** Device memory is read and written in pieces of this many bytes. */
-export const SECTOR_BYTES = 32;
+import { SECTOR_BYTES } from './launcher.js';
+import { type Axis, evenPieces, type Layout } from './layout.js';
 
 /** The most entries in a scaled tile's table of factors: `kMaxPeriod` in kernels/scaled.cu. */
-export const MAX_PERIOD = 512;
+export const MAX_PERIOD = 256;
 
 /** A tile may be this much over its volume to take in the whole of an axis. */
 const SLACK = 1.15;
 
 /** The ends of misaligned runs cost more to write than to read, so written runs are made longer. */
 const SPLIT_SECTOR_BIAS = 3;
-
-/** The runs, in bytes, worth writing in whole sectors. Shorter ones would mostly overlap. */
-const OVERLAPPED_RUNS = { min: 7 * SECTOR_BYTES, max: 16 * SECTOR_BYTES };
 
 /** An axis of the copy, and a tile's part of it. */
 export interface TileAxis extends Axis {
@@ -28,8 +23,16 @@ export interface TileShape {
   readonly byDst: readonly TileAxis[];
   /** Those that move through the source, in its order. */
   readonly bySrc: readonly TileAxis[];
-  /** Elements that neighbours share along the first axis, on purpose. They count in its extent. */
-  readonly overlap: number;
+}
+
+/** A way to shape a tile. */
+export interface Style {
+  /** How many times longer the destination's runs should be than the source's. */
+  readonly dstBias: number;
+  /** Whether to keep to round extents, which stay aligned but waste more. */
+  readonly round: boolean;
+  /** Whether to use up the room that cutting into equal pieces leaves. */
+  readonly topUp: boolean;
 }
 
 export const isCut = ({ size, extent }: TileAxis): boolean => extent < size;
@@ -44,9 +47,12 @@ export function pieceLength(size: number, most: number, width: number): number {
   if (size <= most) return size;
   const power = 1 << (31 - Math.clz32(most));
   const grain = Math.max(1, Math.min(power / 2, Math.max(power / 8, SECTOR_BYTES / width)));
-  const pieces = Math.ceil(size / (most - (most % grain)));
-  return Math.ceil(size / pieces / grain) * grain;
+  return evenPieces(size, most, grain);
 }
+
+/** Whether an axis carries on a run of `length` elements, with a gap of less than a sector. */
+const adjoins = (stride: number, length: number, width: number): boolean =>
+  (stride - length) * width < SECTOR_BYTES;
 
 /** Follows one side's contiguous run as the tile grows. */
 class Run {
@@ -64,7 +70,7 @@ class Run {
     for (; this.#next < this.axes.length; this.#next++) {
       const axis = this.axes[this.#next];
       const stride = Math.abs(this.side === 'dst' ? axis.dst : axis.src);
-      if ((stride - this.#length) * this.width >= SECTOR_BYTES) break;
+      if (!adjoins(stride, this.#length, this.width)) break;
       if (isCut(axis)) return axis;
       this.#length += (axis.size - 1) * stride;
     }
@@ -87,8 +93,32 @@ function splitsSectors({ axes, operation, dstPhase }: Layout): boolean {
   return bits % SECTOR_BYTES !== 0;
 }
 
+/** Serves most copies well. */
+export function usualStyle(layout: Layout): Style {
+  return { dstBias: splitsSectors(layout) ? SPLIT_SECTOR_BIAS : 1, round: true, topUp: false };
+}
+
+/** How many runs a tile has on one side, and their length, short gaps included. */
+export function runsOf(
+  shape: TileShape,
+  side: 'dst' | 'src',
+  width: number,
+): { count: number; nbytes: number } {
+  let length = 1;
+  let count = 1;
+  let open = true;
+  for (const axis of side === 'dst' ? shape.byDst : shape.bySrc) {
+    const stride = Math.abs(axis[side]);
+    open &&= adjoins(stride, length, width);
+    if (open) length += (axis.extent - 1) * stride;
+    else count *= axis.extent;
+    open &&= !isCut(axis);
+  }
+  return { count, nbytes: length * width };
+}
+
 /** Doubles the shorter of the two sides' runs until the tile holds about `volume` elements. */
-export function shapeTile(layout: Layout, volume: number): TileShape {
+export function shapeTile(layout: Layout, volume: number, style: Style): TileShape {
   const { dstWidth, srcWidth } = layout.operation;
   const byDst = layout.axes.map(({ size, dst, src, picksFactor }) => ({
     size,
@@ -121,39 +151,25 @@ export function shapeTile(layout: Layout, volume: number): TileShape {
     return true;
   };
 
-  const misaligned = splitsSectors(layout);
-  const dstBias = misaligned ? SPLIT_SECTOR_BIAS : 1;
   const dstRun = new Run(byDst, 'dst', dstWidth);
   const srcRun = new Run(bySrc, 'src', srcWidth);
   for (let grew = true; grew; ) {
     const dst = dstRun.open();
     const src = srcRun.open();
-    const srcFirst = dst && src && srcRun.bytes(src) * dstBias < dstRun.bytes(dst);
+    const srcFirst = dst && src && srcRun.bytes(src) * style.dstBias < dstRun.bytes(dst);
     grew =
       (srcFirst ? grow(src) || grow(dst) : grow(dst) || grow(src)) ||
       byDst.some((axis) => isCut(axis) && grow(axis));
   }
 
-  const width = Math.min(dstWidth, srcWidth);
-  for (const axis of byDst) axis.extent = pieceLength(axis.size, axis.extent, width);
-  const overlaps = misaligned && gainsByOverlap(layout, byDst[0], bySrc[0]);
-  return { byDst, bySrc, overlap: overlaps ? overlapAlong(byDst[0], dstWidth) : 0 };
-}
-
-/** The overlap is read twice, so reading must be cheap, and most tiles must have two neighbours. */
-function gainsByOverlap({ operation }: Layout, alongDst: TileAxis, alongSrc?: TileAxis): boolean {
-  const { dstWidth, srcWidth } = operation;
-  const { size, dst, extent } = alongDst;
-  const cheapToRead = srcWidth <= dstWidth && Math.abs(alongSrc?.src ?? 1) === 1;
-  const bytes = extent * dstWidth;
-  const worthwhile = bytes >= OVERLAPPED_RUNS.min && bytes <= OVERLAPPED_RUNS.max;
-  return cheapToRead && worthwhile && dst === 1 && size >= 4 * extent;
-}
-
-/** Shortens the extent to whole sectors and an overlap. See Note [Whole sectors] in the kernel. */
-function overlapAlong(axis: TileAxis, width: number): number {
-  const perSector = SECTOR_BYTES / width;
-  const overlap = perSector - 1;
-  axis.extent = Math.floor((axis.extent - overlap) / perSector) * perSector + overlap;
-  return overlap;
+  const cut = (size: number, most: number) =>
+    style.round ? pieceLength(size, most, Math.min(dstWidth, srcWidth)) : evenPieces(size, most, 1);
+  for (const axis of byDst) axis.extent = cut(axis.size, axis.extent);
+  for (const axis of style.topUp ? [srcRun.open(), dstRun.open()] : []) {
+    if (axis === undefined || axis.picksFactor) continue;
+    const others = byDst.reduce((product, { extent }) => product * extent, 1) / axis.extent;
+    const most = Math.floor(Math.min(volume, (volume * SLACK) / others));
+    if (most > axis.extent) axis.extent = Math.max(axis.extent, cut(axis.size, most));
+  }
+  return { byDst, bySrc };
 }

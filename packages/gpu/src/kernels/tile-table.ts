@@ -1,13 +1,7 @@
 // Arranges a tile's destination as a table: threads spread over its columns and walk down its rows.
-import { THREADS } from './launcher.js';
-import { perWord } from './tile-image.js';
-import {
-  pieceCount,
-  pieceLength,
-  SECTOR_BYTES,
-  type TileAxis,
-  type TileShape,
-} from './tile-shape.js';
+import { SECTOR_BYTES, THREADS } from './launcher.js';
+import { perWord } from './layout.js';
+import { pieceCount, pieceLength, type TileAxis, type TileShape } from './tile-shape.js';
 
 export interface Table {
   readonly columnAxes: readonly TileAxis[];
@@ -16,16 +10,18 @@ export interface Table {
   readonly folded: TileAxis;
   readonly columns: number;
   readonly rows: number;
+  /** Threads across a row: one for each column, or for each word of them. */
+  readonly slots: number;
   /** Whether each row is one run in the destination, and is stored by the word. */
   readonly inWords: boolean;
 }
 
 const UNFOLDED: TileAxis = { size: 1, dst: 0, src: 0, picksFactor: false, extent: 1, image: 0 };
 
-export function arrangeTable({ byDst, overlap }: TileShape, width: number): Table {
+export function arrangeTable({ byDst }: TileShape, width: number): Table {
   let run = 1;
   for (const axis of byDst) if (axis.dst === run) run *= axis.extent;
-  const inWords = overlap > 0 || (perWord(width) > 1 && run * width >= SECTOR_BYTES);
+  const inWords = perWord(width) > 1 && run * width >= SECTOR_BYTES;
   const most = inWords ? Math.min(run, THREADS * perWord(width)) : THREADS;
 
   const columnAxes: TileAxis[] = [];
@@ -50,5 +46,6 @@ export function arrangeTable({ byDst, overlap }: TileShape, width: number): Tabl
       rows *= size;
     }
   }
-  return { columnAxes, rowAxes, folded, columns: columns - overlap, rows, inWords };
+  const slots = inWords ? Math.floor(columns / perWord(width)) : columns;
+  return { columnAxes, rowAxes, folded, columns, rows, slots, inWords };
 }

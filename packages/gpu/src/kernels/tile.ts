@@ -1,89 +1,78 @@
-// Plans launches of kernels/tile.cu. The method and the struct are described in kernels/tile.cuh.
+// Fits a tile of kernels/tile.cu to a copy. The method is described in kernels/tile.cuh.
 import { PACK_BYTES, THREADS } from './launcher.js';
-import { alignmentOf, CAST_DTYPES, type Launch, type Layout, type Operation } from './layout.js';
-import { StructWriter } from './struct.js';
-import { writeFactorTable } from './tile-factors.js';
+import { alignmentOf, type Layout, perWord } from './layout.js';
 import { orderTiles } from './tile-grid.js';
-import { type Image, layOutImage, perWord } from './tile-image.js';
-import { pieceCount, shapeTile, type TileAxis, type TileShape } from './tile-shape.js';
+import { type Image, layOutImage } from './tile-image.js';
+import { pieceCount, type Style, shapeTile, type TileAxis, type TileShape } from './tile-shape.js';
 import { arrangeTable, type Table } from './tile-table.js';
 
 const TILE_BYTES = 16 * 1024;
 /** One pack for each thread. */
 const MIN_TILE_BYTES = THREADS * PACK_BYTES;
+/** A topped-up tile that does not fit is only a little too large. */
+const TOPPED_UP_SHRINKAGE = 0.85;
 
 // These mirror kernels/tile.cuh.
 const IMAGE_BYTES = 20 * 1024;
-const MAX_GRID_AXES = 12;
 const MAX_TILE_AXES = 22;
-const STRUCT_BYTES = 744;
-const CUT_AXIS_BYTES = 28;
-const STORE_MODES = { elements: 0, words: 1, ragged: 2, sectors: 3 };
+export const MAX_GRID_AXES = 12;
 
-/** The casts that have a kernel of their own. */
-const FUSED = new Set([
-  'uint8_to_float16',
-  'uint8_to_bfloat16',
-  'uint8_to_float32',
-  'float16_to_float32',
-  'bfloat16_to_float32',
-]);
-
-interface Tile {
+export interface Tile {
   readonly shape: TileShape;
   readonly image: Image;
   readonly table: Table;
   readonly grid: readonly TileAxis[];
+  readonly blocks: number;
+  readonly source: Source;
+  readonly mode: 'elements' | 'words' | 'ragged';
 }
 
-/** Declines a copy with more axes than the struct has room for. */
-export function planTiles(layout: Layout, multiprocessors: number): Launch | undefined {
-  const tile = fitTile(layout, multiprocessors);
-  if (tile.grid.length > MAX_GRID_AXES) return undefined;
-
-  const { operation } = layout;
-  const struct = new StructWriter().int32(operation.dstCode).int32(operation.srcCode);
-  const srcShift = writeSource(struct, layout, tile);
-  writeDestination(struct, layout, tile);
-  writeAxes(struct, operation.dstWidth, tile);
-  if (operation.scales) writeFactorTable(struct.skipTo(STRUCT_BYTES), tile.shape, tile.image);
-  return {
-    kernel: kernelFor(operation),
-    blocks: tile.grid.reduce((blocks, axis) => blocks * pieceCount(axis), 1),
-    struct: struct.finish(),
-    srcShift,
-  };
+/** How the source is read, in elements. */
+interface Source {
+  /** The offset of its lowest element from its first. The others count from the lowest. */
+  readonly lowest: number;
+  readonly length: number;
+  readonly firstTileStart: number;
+  readonly runs: number;
+  readonly packsPerRun: number;
+  /** Within a tile. */
+  readonly lastRunStart: number;
 }
 
-function kernelFor({ name, casts, scales, dstCode, srcCode }: Operation): string {
-  if (scales) return `scaled_tile_${name}`;
-  const cast = casts ? `${CAST_DTYPES[srcCode]}_to_${CAST_DTYPES[dstCode]}` : '';
-  return `tile_${FUSED.has(cast) ? cast : name}`;
-}
-
-/** The largest tile that the kernel can hold and that leaves work for every multiprocessor. */
-function fitTile(layout: Layout, multiprocessors: number): Tile {
-  const { dstWidth } = layout.operation;
+/**
+ * The largest tile that the kernel can hold and that leaves work for every multiprocessor. There is
+ * none for a copy with more axes than the struct has room for.
+ */
+export function fitTile(layout: Layout, multiprocessors: number, style: Style): Tile | undefined {
+  const { dstWidth, srcWidth } = layout.operation;
   const share = layout.count / multiprocessors;
   let volume = TILE_BYTES / dstWidth;
   while (volume > share && volume * dstWidth > MIN_TILE_BYTES) volume /= 2;
-  for (; ; volume /= 2) {
-    const shape = shapeTile(layout, volume);
+  for (; ; volume = Math.floor(volume * (style.topUp ? TOPPED_UP_SHRINKAGE : 0.5))) {
+    const shape = shapeTile(layout, volume, style);
     const image = layOutImage(shape, layout.operation);
     const table = arrangeTable(shape, dstWidth);
     const axes = image.runAxes.length + table.columnAxes.length + table.rowAxes.length;
-    if (image.nbytes <= IMAGE_BYTES && table.rows <= THREADS && axes <= MAX_TILE_AXES) {
-      return { shape, image, table, grid: orderTiles(shape) };
-    }
+    if (image.nbytes > IMAGE_BYTES || table.rows > THREADS || axes > MAX_TILE_AXES) continue;
+
+    const grid = orderTiles(shape, srcWidth);
+    if (grid.length > MAX_GRID_AXES) return undefined;
+    const blocks = grid.reduce((product, axis) => product * pieceCount(axis), 1);
+    const source = findSource(layout, shape, image, grid);
+    return { shape, image, table, grid, blocks, source, mode: storeMode(layout, table, grid) };
   }
 }
 
 /** Has the low bits of every offset at which a piece of `axis` starts. */
-const startBits = ({ size, extent }: TileAxis, stride: number): number =>
+export const startBits = ({ size, extent }: TileAxis, stride: number): number =>
   (extent * stride) | ((size - extent) * stride);
 
-/** Returns the bytes from the source's first element to its lowest. */
-function writeSource(struct: StructWriter, layout: Layout, { shape, image, grid }: Tile): number {
+function findSource(
+  layout: Layout,
+  shape: TileShape,
+  image: Image,
+  grid: readonly TileAxis[],
+): Source {
   const { srcWidth, perPack } = layout.operation;
   let length = 1;
   let lowest = 0;
@@ -105,85 +94,18 @@ function writeSource(struct: StructWriter, layout: Layout, { shape, image, grid 
   }
   const worstLead = perPack - alignmentOf(bits, perPack);
   const packsPerRun = Math.ceil((worstLead + image.runLength) / perPack);
-
-  struct.int32(length).int32(firstTileStart);
-  struct.int32(lastRunStart + packsPerRun * perPack);
-  struct.int32(image.runLength).int32(runs * packsPerRun);
-  struct.int32(packsPerRun).smallDivisor(packsPerRun);
-  struct.int32(0).int32(image.runAxes.length);
-  return lowest * srcWidth;
+  return { lowest, length, firstTileStart, runs, packsPerRun, lastRunStart };
 }
 
-function storeMode({ operation, dstPhase }: Layout, { shape, table, grid }: Tile) {
-  if (shape.overlap > 0) return 'sectors';
+function storeMode(
+  { operation, dstPhase }: Layout,
+  table: Table,
+  grid: readonly TileAxis[],
+): Tile['mode'] {
   if (!table.inWords) return 'elements';
   let bits = (dstPhase / operation.dstWidth) | table.columns;
   bits |= startBits(table.folded, table.folded.dst);
   for (const axis of grid) bits |= startBits(axis, axis.dst);
   for (const axis of table.rowAxes) bits |= axis.dst;
   return bits % perWord(operation.dstWidth) === 0 ? 'words' : 'ragged';
-}
-
-function writeDestination(struct: StructWriter, layout: Layout, tile: Tile): void {
-  const { dstWidth } = layout.operation;
-  const { columnAxes, rowAxes, columns, rows, inWords } = tile.table;
-  const { byDst, bySrc } = tile.shape;
-  const mode = storeMode(layout, tile);
-  const perSlot = inWords ? perWord(dstWidth) : 1;
-  const slots = Math.floor(columns / perSlot);
-
-  let origin = 0;
-  for (const { src, extent, image } of bySrc) {
-    if (src < 0) origin += (extent - 1) * image * dstWidth;
-  }
-
-  const firstColumnAxis = tile.image.runAxes.length;
-  const firstRowAxis = firstColumnAxis + columnAxes.length;
-  struct.int32(STORE_MODES[mode]).int32(origin);
-  struct.int32(byDst[0].size - byDst[0].extent);
-  struct
-    .int32(columns)
-    .int32(rows)
-    .int32(Math.floor(THREADS / slots));
-  struct.int32(slots).smallDivisor(slots);
-  struct.int32(firstColumnAxis).int32(firstRowAxis);
-  struct.int32(firstRowAxis).int32(firstRowAxis + rowAxes.length);
-}
-
-function writeAxes(struct: StructWriter, width: number, { image, table, grid }: Tile): void {
-  const { folded } = table;
-  writeCutAxis(struct, folded, (folded.src < 0 ? -folded.image : folded.image) * width);
-  struct.int32(grid.length);
-  for (const axis of grid) writeCutAxis(struct, axis, axis.src);
-  struct.skip((MAX_GRID_AXES - grid.length) * CUT_AXIS_BYTES);
-  writeTileAxes(struct, image.runAxes, 'src', width);
-  writeTileAxes(struct, table.columnAxes, 'dst', width);
-  writeTileAxes(struct, table.rowAxes, 'dst', width);
-}
-
-function writeCutAxis(struct: StructWriter, axis: TileAxis, srcStride: number): void {
-  struct.divisor(pieceCount(axis));
-  struct.int32(axis.extent).int32(axis.size - axis.extent);
-  struct.int32(axis.dst).int32(srcStride);
-}
-
-/** The source is always read upward, so a flipped axis runs backward through the image instead. */
-function writeTileAxes(
-  struct: StructWriter,
-  axes: readonly TileAxis[],
-  side: 'dst' | 'src',
-  width: number,
-): void {
-  let period = 1;
-  let memoryLength = 0;
-  let imageLength = 0;
-  for (const { dst, src, extent, image } of axes) {
-    const memoryStride = side === 'dst' ? dst : Math.abs(src);
-    const imageStride = (side === 'dst' && src < 0 ? -image : image) * width;
-    struct.smallDivisor(period);
-    struct.int32(memoryStride - memoryLength).int32(imageStride - imageLength);
-    period *= extent;
-    memoryLength = extent * memoryStride;
-    imageLength = extent * imageStride;
-  }
 }

@@ -21,6 +21,8 @@ struct GridIndex {
 extern __thread GridIndex threadIdx, blockIdx;
 
 void __syncthreads();
+// The whole block must call it together.
+unsigned __shfl_down(unsigned value, unsigned distance, unsigned width);
 void checkAccess(const char* address, int nbytes);
 
 #define KERNEL(name, Parameters)                                                       \
@@ -50,4 +52,15 @@ inline unsigned __umulhi(unsigned a, unsigned b) { return (1ull * a * b) >> 32; 
 
 inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
   return ((1ull * high << 32 | low) << shift % 32) >> 32;
+}
+
+inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
+  return (1ull * high << 32 | low) >> shift % 32;
+}
+
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned picks) {
+  unsigned word = 0;
+  for (int i = 0; i < 4; i++)
+    word |= ((1ull * high << 32 | low) >> (picks >> 4 * i & 7) * 8 & 0xff) << 8 * i;
+  return word;
 }

@@ -7,6 +7,7 @@ import { buildEmulator } from './build.mjs';
 const addon = createRequire(import.meta.url)(await buildEmulator());
 
 const GUARD_BYTES = 64;
+const WORD_BYTES = 4;
 
 export const widthOf = (dtype) => (dtype === 'bool' ? 8 : Number(/\d+/.exec(dtype)[0])) / 8;
 
@@ -49,13 +50,16 @@ export function allocate(shape, strides, width, phase = 0) {
   return { buffer, start, span, offset, address: addon.addressOf(buffer) + offset };
 }
 
-/** Throws if a kernel makes a misaligned access or touches the source's guard bytes. */
+/** Throws if a kernel makes a misaligned access or reads a word that has no byte of the source. */
 export function runCopy(plan, dst, src, options = {}) {
   const { device = emulatedDevice(), maxSpan, factors } = options;
+  const { planner = factors ? planScaled : planStrided } = options;
   const base = addon.addressOf(src.buffer);
-  addon.fence(base, base + src.buffer.byteLength, base + src.start, base + src.start + src.span);
+  const [begin, end] = [src.start, src.start + src.span].map((at) => (base + at) / WORD_BYTES);
+  const words = [Math.floor(begin), Math.ceil(end)].map((word) => word * WORD_BYTES);
+  addon.fence(base, base + src.buffer.byteLength, ...words);
   try {
-    const launch = (factors ? planScaled : planStrided)(device, plan, maxSpan);
+    const launch = planner(device, plan, maxSpan);
     launch(dst.address, src.address, 0, factors);
   } finally {
     addon.fence(0, 0, 0, 0);

@@ -13,6 +13,7 @@ __thread GridIndex threadIdx, blockIdx;
 namespace {
 
 constexpr size_t kStackBytes = 64 * 1024;
+constexpr unsigned kMaxThreads = 1024;
 
 struct Fiber {
   ucontext_t context;
@@ -86,6 +87,14 @@ EmulatedKernel::EmulatedKernel(const char* name, void (*run)(const void*))
 void __syncthreads() {
   grid->waiting.push_back(grid->running);
   swapcontext(&grid->running->context, &grid->scheduler);
+}
+
+// Threads resume in order, so none replaces its value before the threads below it have read that.
+unsigned __shfl_down(unsigned value, unsigned distance, unsigned width) {
+  thread_local unsigned values[kMaxThreads];
+  values[threadIdx.x] = value;
+  __syncthreads();
+  return threadIdx.x % width + distance < width ? values[threadIdx.x + distance] : value;
 }
 
 void checkAccess(const char* address, int nbytes) {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { copyMany } from '../../src/kernels/index.js';
+import { copyMany, copyOne } from '../../src/kernels/index.js';
 import { allocate, emulatedDevice, noise } from './emulated.js';
 
 const rowCopy = fc
@@ -50,6 +50,15 @@ test('each copy writes its rows and nothing else', () => {
     expect(device.launches).toHaveLength(Math.ceil(copies.length / 95));
   });
   fc.assert(property, { seed: 1, numRuns: 30 });
+});
+
+test.each([0, 1, 2, 4, 8])('one copy runs alone, %i bytes from an aligned address', (phase) => {
+  const [dst, src] = [allocate([20_000], [1], 1, phase), allocate([20_000], [1], 1)];
+  const expected = new Uint8Array(dst.buffer.byteLength);
+  expected.set(noise(src.buffer, 2).subarray(src.offset, src.offset + src.span), dst.offset);
+  const copy = { rows: 1, rowBytes: src.span, dstPitch: 0, srcPitch: 0 };
+  copyOne(emulatedDevice(), { ...copy, dst: place(dst, 0), src: place(src, 0) }, 0);
+  expect(Buffer.compare(new Uint8Array(dst.buffer), expected)).toBe(0);
 });
 
 test('rows may lie more than 4 GiB from the first', () => {

@@ -69,9 +69,17 @@ describe('random scaled copies match the reference', () => {
 });
 
 test.each([
-  ['images by channel', [2, 3, 9216], [0, 2, 1], 1, 'float16', 'uint8', 'scaled_tile_1_to_2'],
+  [
+    'images by channel',
+    [2, 3, 9216],
+    [0, 2, 1],
+    1,
+    'float16',
+    'uint8',
+    'scaled_tile_uint8_to_float16',
+  ],
   ['planes by channel', [2, 9216, 3], [0, 2, 1], 2, 'uint8', 'float32', 'scaled_tile_4_to_1'],
-  ['pixels by channel', [9216, 3], [0, 1], 1, 'float32', 'uint8', 'scaled_tile_1_to_4'],
+  ['pixels by channel', [9216, 3], [0, 1], 1, 'float32', 'uint8', 'scaled_tile_uint8_to_float32'],
   ['by row', [37, 1040], [0, 1], 0, 'bfloat16', 'float8_e4m3fn', 'scaled_rows_1_to_2'],
   ['by column', [37, 1040], [0, 1], 1, 'bfloat16', 'float8_e4m3fn', 'scaled_rows_1_to_2'],
   ['by long column', [5, 4400], [0, 1], 1, 'float8_e5m2', 'int8', 'scaled_rows_1_to_1'],

@@ -1,27 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { forEachElement, referenceCopy } from '../../../backend-sim/src/reference-copy.js';
-import { planStrided } from '../../src/kernels/index.js';
+import { forEachElement } from '../../../backend-sim/src/reference-copy.js';
+import { planScaled, planStrided } from '../../src/kernels/index.js';
 import { CAST_DTYPES } from '../../src/kernels/layout.js';
+import { check } from './check.js';
 import { allocate, emulatedDevice, makePlan, noise, runCopy } from './emulated.js';
 import { copies, permuted } from './layouts.js';
-
-function check(plan, { dstPhase = 0, srcPhase = 0, ...options } = {}) {
-  const dst = allocate(plan.shape, plan.dstStrides, plan.dstWidth, dstPhase);
-  const src = allocate(plan.shape, plan.srcStrides, plan.srcWidth, srcPhase);
-  // The top bit of every float's exponent is cleared, as a NaN has no one right cast.
-  const mayBeNaN = plan.dstDType !== plan.srcDType && /float|complex/.test(plan.srcDType);
-  const actual = noise(dst.buffer, 1);
-  const expected = actual.slice();
-  referenceCopy(plan, expected, dst.offset, noise(src.buffer, 2, mayBeNaN && 0xbf), src.offset);
-  const launches = runCopy(plan, dst, src, options);
-  if (Buffer.compare(actual, expected) !== 0) {
-    expect.fail(
-      `wrong byte at ${actual.findIndex((byte, i) => byte !== expected[i]) - dst.offset}`,
-    );
-  }
-  return launches.map(({ name }) => name);
-}
 
 describe('random copies match the reference', () => {
   test('in one launch', () => {
@@ -47,13 +31,14 @@ describe.each([
   ['a swap around long rows', [3, 9, 5, 128], [0, 2, 1, 3], 'float16', 'float16', 'rows_keep_16'],
   ['a swap around short rows', [70, 90, 4], [1, 0, 2], 'float16', 'float16', 'tile_keep_8'],
   ['a transpose of bytes', [256, 384], [1, 0], 'uint8', 'uint8', 'tile_keep_1'],
-  ['a transpose of odd sizes', [128, 613], [1, 0], 'float32', 'float32', 'tile_keep_4'],
-  ['a transpose of odd bytes', [128, 1501], [1, 0], 'uint8', 'uint8', 'tile_keep_1'],
-  ['a transpose of odd halves', [131, 701], [1, 0], 'float16', 'float16', 'tile_keep_2'],
+  ['a transpose of odd sizes', [128, 613], [1, 0], 'float32', 'float32', 'transpose_keep_4'],
+  ['a transpose of odd bytes', [128, 1501], [1, 0], 'uint8', 'uint8', 'transpose_keep_1'],
+  ['a transpose of odd halves', [131, 701], [1, 0], 'float16', 'float16', 'transpose_keep_2'],
   ['a transpose of odd doubles', [45, 515], [1, 0], 'float64', 'int8', 'tile_cast_1_to_8'],
+  ['a change of sign', [5008], [0], 'int16', 'uint16', 'rows_keep_16'],
   ['images to planes', [2, 3, 9216], [0, 2, 1], 'float16', 'uint8', 'tile_uint8_to_float16'],
   ['planes to images', [2, 9216, 3], [0, 2, 1], 'uint8', 'float32', 'tile_cast_4_to_1'],
-  ['six reversed axes', Array(6).fill(6), [5, 4, 3, 2, 1, 0], 'int32', 'int32', 'tile_keep_4'],
+  ['six reversed axes', Array(6).fill(6), [5, 4, 3, 2, 1, 0], 'int32', 'int32', 'transpose_keep_4'],
 ])('%s', (_, shape, order, dstDType, srcDType, kernel) => {
   const plan = permuted(shape, order, dstDType, srcDType);
 
@@ -74,10 +59,26 @@ test('one element is copied', () => {
   for (const dtype of CAST_DTYPES) check(makePlan([1], [1], [1], dtype, 'int16'), { srcPhase: 1 });
 });
 
-test('a transpose with very long rows is done in bands', () => {
-  const device = emulatedDevice({ multiprocessors: 10_000 });
-  check(permuted([32, 16_602], [1, 0], 'complex128'), { device });
-  check(permuted([32, 29_001], [1, 0], 'int64'), { device });
+test.each([
+  ['tiles', makePlan([2, 270_001], [270_001, 1], [40, 100], 'uint8')],
+  ['a transpose', permuted([5, 132_101], [1, 0], 'complex128')],
+])('very long rows of %s are done in bands', (_, plan) => {
+  check(plan);
+});
+
+test('a launch is reused only for the same copy', () => {
+  const device = emulatedDevice();
+  const plan = permuted([40, 64], [1, 0], 'float16', 'uint8');
+  const launch = planStrided(device, plan);
+  expect(planStrided(device, { ...plan })).toBe(launch);
+  expect(planStrided(emulatedDevice(), plan)).not.toBe(launch);
+  expect(planScaled(device, { ...plan, factorDim: undefined })).not.toBe(launch);
+  const others = [{ dstDType: 'bfloat16' }, { srcDType: 'int8' }, { shape: [39, 64] }];
+  for (let i = 1; i < 1000; i++) others.push({ srcStrides: [1, 40 + i] });
+  for (const other of others) {
+    const again = planStrided(device, plan);
+    expect(planStrided(device, { ...plan, ...other })).not.toBe(again);
+  }
 });
 
 test('more axes than a launch can take are split over several', () => {
