@@ -48,6 +48,7 @@ void decodeCopy(const double* numbers, Copy& copy) {
   copy.src = reinterpret_cast<const char*>(next());
   copy.instructionSet = nextInt();
   copy.streaming = next() != 0;
+  copy.distant = next() != 0;
   copy.conversion = {nextInt(), nextInt(), nextInt()};
   copy.dstWidth = next();
   copy.srcWidth = next();

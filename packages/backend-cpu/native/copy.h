@@ -59,6 +59,8 @@ struct Copy {
   const char* src;
   int instructionSet;
   bool streaming;
+  // The source is too large to be in the cache, so the loops fetch it ahead.
+  bool distant;
   Conversion conversion;
   int64_t dstWidth;
   int64_t srcWidth;

@@ -1,6 +1,7 @@
 import { cpus } from 'node:os';
 import type { Host, HostBackend } from '@tensorferry/core';
-import { CACHE_BYTES, Copier } from './copy.js';
+import { Copier } from './copy.js';
+import { CACHE_BYTES } from './cost.js';
 import { readFile, writeFile } from './files.js';
 import { Jobs } from './jobs.js';
 import { Memory } from './memory.js';

@@ -10,7 +10,7 @@ export const BYTES_PER_NS = 20;
 /** Handing shorter work to other threads would take about as long as doing it. */
 export const INLINE_NS = 40_000;
 /** A piece is long enough to be worth claiming, and short enough that other jobs get a turn. */
-const SHORTEST_PIECE_NS = 3_500;
+const SHORTEST_PIECE_NS = 10_000;
 const LONGEST_PIECE_NS = 50_000;
 const PIECES_PER_THREAD = 2;
 
@@ -18,7 +18,10 @@ const PIECES_PER_THREAD = 2;
 export function grainFor(native: Native, units: number, totalNs: number): number {
   const share = totalNs / (native.threads * PIECES_PER_THREAD);
   const pieceNs = Math.min(Math.max(share, SHORTEST_PIECE_NS), LONGEST_PIECE_NS);
-  return Math.ceil((units * pieceNs) / totalNs);
+  const pieces = Math.max(Math.ceil(totalNs / pieceNs), 2);
+  // One piece over would keep all the other threads waiting for it.
+  const even = pieces < native.threads ? pieces : pieces - (pieces % native.threads);
+  return Math.ceil(units / even);
 }
 
 /**

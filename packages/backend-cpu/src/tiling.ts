@@ -62,7 +62,7 @@ export interface Tiling {
   readonly srcStart: number;
 }
 
-export type Widths = Pick<CopyPlan, 'dstWidth' | 'srcWidth'>;
+export type Sizes = Pick<CopyPlan, 'dstWidth' | 'srcWidth' | 'count'>;
 
 const NO_DIMS: readonly Dim[] = [];
 export const LINE = 64;
@@ -71,7 +71,7 @@ const LANE = 16;
 /** The most cells along a side of a tile whose offsets the loops look up: native/copy.h. */
 const MAX_BLOCK = 2048;
 /** Up to this many elements, a better loop would save less than choosing it costs. */
-const FEW_ELEMENTS = 256;
+export const FEW_ELEMENTS = 256;
 /** Dense runs this long are copied one by one; shorter ones become cells. */
 const LONG_RUN_BYTES = 512;
 /** A strided dimension this long is worth a loop of its own. */
@@ -88,6 +88,9 @@ const AMPLE_RUN_BYTES = 4 * KiB;
 const SMALL_TILE_BYTES = 2 * KiB;
 /** Rows that are used where they lie need no room in the cache. */
 const UNPACKED_TILE_BYTES = 64 * KiB;
+/** So few of those are copied by one thread. */
+const UNSHARED_TILES = 6;
+const ENOUGH_TILES = 96;
 
 export function tileCopy(plan: CopyPlan, factorDim?: number): Tiling {
   const { shape, dstStrides, srcStrides, dstWidth, srcWidth } = plan;
@@ -103,9 +106,8 @@ export function tileCopy(plan: CopyPlan, factorDim?: number): Tiling {
 
   if (rest.length === 0 || plan.count <= FEW_ELEMENTS) return tileByRows(plan, inner, rest);
   if (inner.dst === dstWidth && inner.src === srcWidth) {
-    const least = readsInOrder(inner, rest) ? LONG_RUN_BYTES / 2 : LONG_RUN_BYTES;
     const isLong =
-      inner.size * Math.max(dstWidth, srcWidth) >= least && inner.size * srcWidth >= LINE;
+      inner.size * Math.max(dstWidth, srcWidth) >= LONG_RUN_BYTES && inner.size * srcWidth >= LINE;
     return isLong ? tileByRows(plan, inner, rest) : tileByCells(plan, inner.size, rest);
   }
   const hasVectorLoop = inner.src === 0 || inner.src === -srcWidth;
@@ -115,15 +117,9 @@ export function tileCopy(plan: CopyPlan, factorDim?: number): Tiling {
   if (reuse === 0) return tileByRows(plan, inner, rest);
   const tiling = tileByCells(plan, 1, [inner, ...rest]);
   // With no vector loop to turn a tile, it is quicker to read close elements again from the cache.
-  const { pack, rowRun } = tiling;
-  const turnsSlowly = pack === Pack.gather || (pack === Pack.transpose && rowRun < 4);
   const rereadsQuickly = Math.abs(inner.src) <= LINE / 2 && reuse <= SECOND_LEVEL_BYTES;
-  return turnsSlowly && rereadsQuickly ? tileByRows(plan, inner, rest) : tiling;
+  return tiling.pack === Pack.gather && rereadsQuickly ? tileByRows(plan, inner, rest) : tiling;
 }
-
-/** Whether going through the destination in order also goes through the source in order. */
-const readsInOrder = (inner: Dim, rest: readonly Dim[]): boolean =>
-  rest.every(({ src }, at) => Math.abs(src) >= Math.abs((rest[at - 1] ?? inner).src));
 
 /** In the destination's order: the bytes of the source that pass before it goes back over them. */
 function reuseDistance(inner: Dim, rest: readonly Dim[]): number {
@@ -132,11 +128,22 @@ function reuseDistance(inner: Dim, rest: readonly Dim[]): number {
   return last < 0 ? 0 : inner.size * step * sizeOf(rest.slice(0, last));
 }
 
+/** Halves a tile until a copy has enough of them for threads to share evenly. */
+function shareable({ dstWidth, srcWidth, count }: Sizes, tileBytes: number): number {
+  const nbytes = count * Math.max(dstWidth, srcWidth);
+  if (nbytes <= UNSHARED_TILES * tileBytes && tileBytes === UNPACKED_TILE_BYTES) return tileBytes;
+  let bytes = tileBytes;
+  while (bytes > tileBytes / 4 && bytes > ROW_TILE_BYTES / 2 && nbytes < ENOUGH_TILES * bytes)
+    bytes /= 2;
+  return bytes;
+}
+
 /** Follows the destination's order, with its innermost dimension as the columns. */
-export function tileByRows(widths: Widths, inner: Dim, rest: readonly Dim[]): Tiling {
-  const { dstWidth, srcWidth } = widths;
+export function tileByRows(sizes: Sizes, inner: Dim, rest: readonly Dim[]): Tiling {
+  const { dstWidth, srcWidth } = sizes;
   const isDirect = inner.src === srcWidth && inner.dst === dstWidth;
-  const capacity = (isDirect ? UNPACKED_TILE_BYTES : ROW_TILE_BYTES) / Math.max(dstWidth, srcWidth);
+  const tileBytes = shareable(sizes, isDirect ? UNPACKED_TILE_BYTES : ROW_TILE_BYTES);
+  const capacity = tileBytes / Math.max(dstWidth, srcWidth);
   const columnBlock = Math.min(inner.size, capacity);
   const rowBlock = Math.min(sizeOf(rest), Math.floor(capacity / columnBlock), MAX_BLOCK);
   const isDense = rowBlock === 1 || areDense(rest, 'dst', inner.size * dstWidth);
@@ -156,9 +163,9 @@ export function tileByRows(widths: Widths, inner: Dim, rest: readonly Dim[]): Ti
 }
 
 /** `dims` are in the destination's order. */
-function tileByCells(widths: Widths, cell: number, dims: readonly Dim[]): Tiling {
-  const dstCell = cell * widths.dstWidth;
-  const srcCell = cell * widths.srcWidth;
+function tileByCells(sizes: Sizes, cell: number, dims: readonly Dim[]): Tiling {
+  const dstCell = cell * sizes.dstWidth;
+  const srcCell = cell * sizes.srcWidth;
   const cellBytes = Math.max(dstCell, srcCell);
   const dealt = dealDims(dims, dstCell, srcCell);
   const { columns, outer } = dealt;
@@ -179,13 +186,15 @@ function tileByCells(widths: Widths, cell: number, dims: readonly Dim[]): Tiling
   // Rows that start within a cache line are slow at both ends, so they are made longer.
   const stretch = rows.some((dim) => dim.dst % LINE !== 0) ? 2 : 1;
   const isTurned = rowCount > 1 && Math.min(columnCount * dstCell, rowCount * srcCell) > LINE;
-  const tileBytes = isTurned ? TURNED_TILE_BYTES * stretch ** 2 : ROW_TILE_BYTES;
+  const tileBytes = shareable(sizes, isTurned ? TURNED_TILE_BYTES * stretch ** 2 : ROW_TILE_BYTES);
   const capacity = Math.floor(tileBytes / cellBytes);
   const rowStep = rowsKeptTogether(pack, rowCount, rowRun);
+  // Rows that lie far apart in the source gain nothing from being in one tile.
+  const sharesLines = rows.some((dim) => dim.src <= srcCell + LINE);
   const wanted = Math.max(
     (DST_RUN_BYTES * stretch) / dstCell,
     Math.sqrt(capacity) / 2,
-    capacity / rowCount,
+    sharesLines ? capacity / rowCount : capacity,
   );
   const widest = blockOf(columnCount, Math.min(wanted, capacity / rowStep), dstCell);
   const columnBlock = pack === Pack.transpose ? offCacheSets(widest, rowRun, srcCell) : widest;
@@ -271,7 +280,7 @@ function choosePack(columns: Dim[], rows: Dim[], rowRun: number, srcCell: number
   if (isDeinterleave(columns, rows, srcCell)) return Pack.deinterleave;
   if (fitsVectors(srcCell)) {
     if (columnCount <= 4 && rowRun >= LINE) return Pack.interleave;
-    if (rowRun * srcCell >= LANE) return Pack.transpose;
+    if (rowRun * srcCell >= LANE && Math.min(rowRun, columnCount) > 2) return Pack.transpose;
   }
   return Pack.gather;
 }

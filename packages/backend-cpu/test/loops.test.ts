@@ -142,6 +142,18 @@ test.for(Object.keys(WIDTHS))('every cast from %s, for all of its top 16 bits', 
   }
 });
 
+test.for(Object.keys(WIDTHS))('every cast from %s, at lengths around its blocks', (from) => {
+  const values = Int32Array.from({ length: 140 }, (_, i) => (i < 100 ? i * 7 : -(3 ** (i % 20))));
+  const source = new Uint8Array(values.length * WIDTHS[from]);
+  const filling = planOf({ shape: [values.length], from: 'int32', to: from });
+  referenceCopy(filling, source, 0, new Uint8Array(values.buffer), 0);
+  for (const to of Object.keys(WIDTHS).filter((to) => canCast(from, to))) {
+    for (const length of [1, 7, 8, 9, 15, 17, 31, 33, 63, 65, 140, 1100]) {
+      expectReferenceResult(planOf({ shape: [length], from, to }), { source, skew: length % 3 });
+    }
+  }
+});
+
 test('no tile outgrows the buffers of the loops', () => {
   fc.assert(
     fc.property(randomLayout(2 ** 40), (layout) => {

@@ -66,21 +66,51 @@ ALWAYS_INLINE void castEach(char* __restrict dst, const char* __restrict src, in
   }
 }
 
+// Before AVX-512, x86 converts between floats and 64-bit integers one at a time.
+#if defined(__x86_64__) && !defined(__AVX512DQ__)
+template <class Long, class Other>
+constexpr bool kCastsSlowly =
+    isOneOf<Long, int64_t, uint64_t> && isOneOf<Other, float, double, BFloat16, OddFloat32>;
+#else
+template <class Long, class Other>
+constexpr bool kCastsSlowly = false;
+#endif
+
+// Most such numbers are small enough to go by way of int32. Returns false if it did nothing.
+template <class To, class From, int Count>
+ALWAYS_INLINE bool castSmallNumbers([[maybe_unused]] char* dst, [[maybe_unused]] const char* src) {
+  if constexpr (kCastsSlowly<To, From> || kCastsSlowly<From, To>) {
+    using Number = std::conditional_t<std::is_same_v<From, BFloat16>, float, From>;
+    constexpr bool kIsUnsigned = isOneOf<uint64_t, To, From>;
+    constexpr Number kLimit = 1 << 30;
+    Bits<sizeof(Number)> outliers = 0;
+#pragma GCC unroll 1
+    for (int i = 0; i < Count; i++) {
+      const Number number = convert<Number>(load<From>(src + i * sizeof(From)));
+      outliers |= !((number < kLimit) & (number >= (kIsUnsigned ? 0 : -kLimit)));
+    }
+    if (outliers != 0) return false;
+    castEach<To, From>(dst, src, Count,
+                       [](From value) { return convert<To>(convert<int32_t>(value)); });
+    return true;
+  }
+  return false;
+}
+
 // Whole blocks leave the compiler no remainder, which it would finish one by one.
 template <class To, class From, int Count, class Cast>
 ALWAYS_INLINE void castInBlocks(char* dst, const char* src, int64_t count, Cast cast) {
   if (count < Count) {
-    if constexpr (Count > 8)
-      return castInBlocks<To, From, Count == 64 ? 16 : 8>(dst, src, count, cast);
-    for (int64_t i = 0; i < count % Count; i++)
-      castEach<To, From>(dst + i * sizeof(To), src + i * sizeof(From), 1, cast);
-    return;
+    constexpr int kFewer = Count == 64 ? 16 : 8;
+    if constexpr (Count > kFewer) return castInBlocks<To, From, kFewer>(dst, src, count, cast);
+    // The remainder tells the compiler that there are too few to vectorise.
+    return castEach<To, From>(dst, src, count % Count, cast);
   }
   inBlocks<Count, sizeof(To)>(dst, count, [=](int64_t i) {
     char* out = dst + i * sizeof(To);
     const char* in = src + i * sizeof(From);
     if (castByHardware<To, From, Count>(out, in) || widenByHardware<From, Count>(out, in)) return;
-    castEach<To, From>(out, in, Count, cast);
+    if (!castSmallNumbers<To, From, Count>(out, in)) castEach<To, From>(out, in, Count, cast);
   });
 }
 
@@ -90,7 +120,10 @@ void castReal(char* __restrict dst, const char* __restrict src, int64_t count) {
       kVectorBytes > 16 &&
       (std::is_same_v<To, Float16> || isOneOf<From, Float16, Float8E4M3, Float8E5M2>);
   constexpr int kNarrowest = sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From);
-  constexpr int kCount = kHasInstruction ? kFloatsInVector : kVectorBytes / kNarrowest;
+  constexpr bool kChecksRange = kCastsSlowly<To, From> || kCastsSlowly<From, To>;
+  constexpr int kCount = kHasInstruction ? kFloatsInVector
+                         : kChecksRange  ? 32
+                                         : kVectorBytes / kNarrowest;
   using Number = std::conditional_t<std::is_same_v<From, BFloat16>, float, From>;
   if constexpr (std::is_floating_point_v<Number> && std::is_integral_v<To>) {
     castInBlocks<To, From, kCount>(dst, src, count,

@@ -51,6 +51,7 @@ struct Side {
 
 // Columns that are moved together: their offsets stay in registers, and their lines in the cache.
 constexpr int kBand = 8;
+constexpr int kBandsAhead = 6;
 
 template <int Columns, class Visit>
 ALWAYS_INLINE void visitBand(Side rows, Side columns, int64_t first, Visit visit) {
@@ -78,13 +79,17 @@ ALWAYS_INLINE void visitCells(Side rows, Side columns, Visit visit, BeforeBand b
   }
 }
 
-// The columns' offsets run on past their count by at least a band.
-void gather(char* __restrict tile, const char* __restrict src, Side rows, Side columns) {
+// The columns' offsets run on past their count by `kBandsAhead` bands and one more.
+void gather(char* __restrict tile, const char* __restrict src, Side rows, Side columns,
+            bool distant) {
   const int64_t height = rows.offsets[rows.count - 1] + columns.pitch;
   const bool areColumnsCompact = height >= kLine && height <= rows.count * (columns.pitch + kLine);
   const auto prefetchNextBand = [=](int64_t first) {
     for (int i = 0; areColumnsCompact && i < kBand; i++) {
       prefetchRange(src, columns.offsets[first + kBand + i], height);
+    }
+    for (int i = 0; distant && height < kLine && i < kBand; i++) {
+      prefetch(src, columns.offsets[first + kBandsAhead * kBand + i]);
     }
   };
   withMove(columns.pitch, [=](auto move) {

@@ -98,18 +98,18 @@ ALWAYS_INLINE int64_t bytesToLineStart(const char* address) {
 template <int64_t Size, int64_t Width, class Block>
 ALWAYS_INLINE void inBlocks(const char* dst, int64_t count, Block block) {
   const int64_t last = count - Size;
-  const int64_t skew = count < 4 * Size ? 0 : bytesToLineStart(dst) / Width % Size;
+  const int64_t skew = count < 16 * Size ? 0 : bytesToLineStart(dst) / Width % Size;
   int64_t i = 0;
   for (int64_t next = skew > 0 ? skew : Size; i < last; i = next, next += Size) block(i);
   block(last);
 }
 
-// For runs that are too short to repay the start-up of `memcpy`.
+// For runs of at least a line that are too short to repay the start-up of `memcpy`.
 ALWAYS_INLINE void copyVectors(char* dst, const char* src, int64_t nbytes) {
+  // Half as many of these straddle two lines as wider ones would.
+  constexpr int kBytes = kVectorBytes < 32 ? kVectorBytes : 32;
   inBlocks<kLine, 1>(dst, nbytes, [=](int64_t at) {
-    for (int i = 0; i < kLine; i += kVectorBytes) {
-      store(dst + at + i, load<Bits<kVectorBytes>>(src + at + i));
-    }
+    for (int i = 0; i < kLine; i += kBytes) store(dst + at + i, load<Bits<kBytes>>(src + at + i));
   });
 }
 

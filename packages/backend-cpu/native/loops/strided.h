@@ -14,15 +14,19 @@ struct Rows {
   const int64_t* offsets;
   int64_t pitch;
   int64_t stride;
+  // They are not in the cache.
+  bool distant = false;
 
   ALWAYS_INLINE int64_t at(int64_t row) const { return offsets ? offsets[row] : row * pitch; }
 };
 
 template <class T>
 ALWAYS_INLINE void moveAnyStride(char* dst, int64_t dstStride, const char* src, int64_t srcStride,
-                                 int64_t count) {
+                                 int64_t count, int64_t ahead) {
   constexpr int kStep = 4;
   for (; count >= kStep; count -= kStep, dst += kStep * dstStride, src += kStep * srcStride) {
+#pragma GCC unroll 4
+    for (int i = 0; ahead != 0 && i < kStep; i++) prefetch(src, ahead + i * srcStride);
 #pragma GCC unroll 4
     for (int i = 0; i < kStep; i++) store(dst + i * dstStride, load<T>(src + i * srcStride));
   }
@@ -70,7 +74,6 @@ class Shuffle {
     count_ = count;
     step_ = min(count, (kLine - width) / dstStride + 1);
     if (distance > 0) step_ = min(step_, (2 * kLine - width) / distance + 1);
-    ahead_ = kAheadBytes / max(distance, dstStride);
     lowest_ = min<int64_t>((step_ - 1) * srcStride, 0);
     writes_ = 0;
     for (int64_t i = 0; i < step_; i++) {
@@ -80,27 +83,29 @@ class Shuffle {
       writes_ |= lowBits(width) << i * dstStride;
     }
     const int64_t span = (step_ - 1) * distance + width;
+    // Even a load with an empty mask fetches its line.
+    second_ = span > kLine ? kLine : 0;
     reads_[0] = lowBits(min(span, kLine));
     reads_[1] = lowBits(max<int64_t>(span - kLine, 0));
     return true;
   }
 
-  ALWAYS_INLINE auto mover() const {
-    return [*this, sources = load<__m512i>(sources_)](char* dst, const char* src) {
+  ALWAYS_INLINE auto mover(int64_t ahead) const {
+    return [*this, ahead, sources = load<__m512i>(sources_)](char* dst, const char* src) {
       const auto moveFrom = [&](int64_t i) {
         const char* in = src + i * srcStride_ + lowest_;
         const __m512i low = _mm512_maskz_loadu_epi8(reads_[0], in);
-        const __m512i high = _mm512_maskz_loadu_epi8(reads_[1], in + kLine);
+        const __m512i high = _mm512_maskz_loadu_epi8(reads_[1], in + second_);
         const __m512i moved = _mm512_permutex2var_epi8(low, sources, high);
         _mm512_mask_storeu_epi8(dst + i * dstStride_, writes_, moved);
       };
-      int64_t i = 0;
-      for (; i < count_ - ahead_; i += step_) {
-        prefetchRange(src, (i + ahead_) * srcStride_, 2 * kLine);
-        prefetch(dst, (i + ahead_) * dstStride_);
+      for (int64_t i = 0; i < count_ - step_; i += step_) {
+        if (ahead > 0) {
+          prefetchRange(src, (i + ahead) * srcStride_, 2 * kLine);
+          prefetch(dst, (i + ahead) * dstStride_);
+        }
         moveFrom(i);
       }
-      for (; i < count_ - step_; i += step_) moveFrom(i);
       moveFrom(count_ - step_);
     };
   }
@@ -112,8 +117,8 @@ class Shuffle {
   int64_t srcStride_ = 0;
   int64_t count_ = 0;
   int64_t step_;
-  int64_t ahead_;
   int64_t lowest_;
+  int64_t second_;
   uint64_t reads_[2];
   uint64_t writes_;
   uint8_t sources_[kLine] = {};
@@ -130,7 +135,7 @@ ALWAYS_INLINE void forEachRow(char* dst, Rows to, const char* src, Rows from, in
   constexpr int64_t kShortRowBytes = 1024;
   const int64_t reach = (count - 1) * from.stride;
   const int64_t span = max(reach, -reach) + kLine;
-  const bool fetches = rows > 4 && from.offsets && span <= kShortRowBytes;
+  const bool fetches = from.distant && span <= kShortRowBytes;
   const int64_t ahead = fetches ? kAheadBytes / span : rows;
   for (int64_t row = 0; row < rows; row++) {
     if (row + ahead < rows)
@@ -142,6 +147,10 @@ ALWAYS_INLINE void forEachRow(char* dst, Rows to, const char* src, Rows from, in
 // `shuffle` keeps what can be reused by the next call with the same width.
 void moveRows(char* dst, Rows to, const char* src, Rows from, int64_t rows, int64_t count,
               int64_t width, [[maybe_unused]] Shuffle& shuffle) {
+  // In elements, along a row that is long enough for it.
+  const int64_t spacing = min(max(max(from.stride, -from.stride), to.stride), kLine);
+  const bool fetches = (from.distant || to.distant) && count * spacing >= 2 * kAheadBytes;
+  const int64_t ahead = fetches ? kAheadBytes / spacing : 0;
   const auto eachRow = [=](auto move) { forEachRow(dst, to, src, from, rows, count, move); };
   withConstant<1, 2, 4, 8, 16>(width, [&](auto size) {
     using T = Bits<size>;
@@ -151,12 +160,12 @@ void moveRows(char* dst, Rows to, const char* src, Rows from, int64_t rows, int6
     const bool packs = to.stride == size;
     if (packs && withConstant<-1, 0>(from.stride / size, packWith)) return;
 #ifdef __AVX512VBMI__
-    if (shuffle.prepare(size, to.stride, from.stride, count)) return eachRow(shuffle.mover());
+    if (shuffle.prepare(size, to.stride, from.stride, count)) return eachRow(shuffle.mover(ahead));
 #else
     if (packs && withConstant<2, 3, 4>(from.stride / size, packWith)) return;
 #endif
     eachRow([=](char* out, const char* in) {
-      moveAnyStride<T>(out, to.stride, in, from.stride, count);
+      moveAnyStride<T>(out, to.stride, in, from.stride, count, ahead * from.stride);
     });
   });
 }

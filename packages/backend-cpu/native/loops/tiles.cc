@@ -21,7 +21,8 @@ constexpr int64_t kSparsestReadAhead = 4;
 constexpr int64_t kWidestElement = 16;
 // Shorter rows are converted a tile at a time, and written as cells.
 constexpr int64_t kLongRowBytes = 128;
-constexpr int64_t kLongCopyBytes = 32 << 10;
+// From this length, `memcpy` repays its start-up.
+constexpr int64_t kLongCopyBytes = 4096;
 
 struct Scratch {
   alignas(kLine) char packed[kMaxTileBytes + kLine];
@@ -84,9 +85,9 @@ class Tiles {
 
   int64_t rowLength() const { return columns_.count * copy_.cell; }
 
-  Rows dstRows() const { return {scratch_.rows.dst, 0, copy_.dims[0].dstStride}; }
-  Rows srcRows() const { return {scratch_.rows.src, 0, copy_.dims[0].srcStride}; }
-  Rows packedRows(int64_t width) const { return {nullptr, columns_.count * width, width}; }
+  Rows dstRows() const { return {scratch_.rows.dst, 0, copy_.dims[0].dstStride, copy_.distant}; }
+  Rows srcRows() const { return {scratch_.rows.src, 0, copy_.dims[0].srcStride, copy_.distant}; }
+  Rows packedRows(int64_t width) const { return {nullptr, rowLength() * width, width}; }
 
   // With no cast and no streaming, strided rows need not stop in a buffer.
   bool movesRowsAsTheyAre() const {
@@ -99,13 +100,10 @@ class Tiles {
       moveRows(dst, dstRows(), src, srcRows(), rows_.count, columns_.count, copy_.dstWidth,
                packing_);
     } else if (copy_.pack == Pack::kNone && copy_.unpack == Unpack::kStrided) {
-      forEachRow(scratch_.converted, packedRows(copy_.dstWidth), src, srcRows(), rows_.count,
-                 columns_.count,
-                 [this](char* out, const char* in) { convertRun(out, in, columns_.count); });
+      convertRows(scratch_.converted, packedRows(copy_.dstWidth), src, srcRows());
       spread(dst, scratch_.converted);
     } else if (copy_.pack == Pack::kNone) {
-      forEachRow(dst, dstRows(), src, srcRows(), rows_.count, columns_.count,
-                 [this](char* out, const char* in) { writeRun(out, in, columns_.count); });
+      writeRows(dst, src, srcRows());
     } else if (packsInPlace()) {
       pack(dst, src);
     } else {
@@ -141,7 +139,7 @@ class Tiles {
         return moveRows(tile, packedRows(cellBytes), src, srcRows(), rows.count, columns.count,
                         cellBytes, packing_);
       case Pack::kGather:
-        return gather(tile, src, rows, columns);
+        return gather(tile, src, rows, columns, copy_.distant);
       case Pack::kDeinterleave:
         return deinterleave(tile, src, columns, rows.count);
       case Pack::kInterleave:
@@ -160,7 +158,7 @@ class Tiles {
       return transpose(tile, src, columns, rows, kLine / columns.pitch);
     }
     const Side down{scratch_.rows.src, rows, columns.count * columns.pitch};
-    gather(tile, src, down, columns);
+    gather(tile, src, down, columns, false);
   }
 
   void unpack(char* dst, const char* tile) {
@@ -169,11 +167,7 @@ class Tiles {
     if (copy_.unpack == Unpack::kDense) return writeRun(dst, tile, count);
     if (copy_.unpack == Unpack::kStrided) return spread(dst, converted(tile, count));
     if (copy_.unpack == Unpack::kRows && rowBytes >= kLongRowBytes) {
-      for (int64_t row = 0; row < rows_.count; row++) {
-        writeRun(dst + scratch_.rows.dst[row], tile + row * rowLength() * copy_.srcWidth,
-                 rowLength());
-      }
-      return;
+      return writeRows(dst, tile, packedRows(copy_.srcWidth));
     }
     tile = converted(tile, count);
     const Side rows{scratch_.rows.dst, rows_.count, rowBytes};
@@ -188,6 +182,28 @@ class Tiles {
     const int64_t width = copy_.dstWidth;
     moveRows(dst, dstRows(), tile, packedRows(width), rows_.count, columns_.count, width,
              unpacking_);
+  }
+
+  void writeRows(char* dst, const char* src, Rows from) {
+    if (!copy_.streaming) return convertRows(dst, dstRows(), src, from);
+    forEachRow(dst, dstRows(), src, from, rows_.count, rowLength(),
+               [this](char* out, const char* in) { writeRun(out, in, rowLength()); });
+  }
+
+  // Chooses the loop once, since a row may take only a few cycles.
+  void convertRows(char* dst, Rows to, const char* src, Rows from) {
+    const int64_t count = rowLength();
+    const int64_t nbytes = count * copy_.dstWidth;
+    const auto eachRow = [=, rows = rows_.count](auto move) {
+      forEachRow(dst, to, src, from, rows, count, move);
+    };
+    if (!converts_ && nbytes >= kLine && nbytes < kLongCopyBytes) {
+      eachRow([=](char* out, const char* in) { copyVectors(out, in, nbytes); });
+    } else if (lastCast_ && !firstCast_ && !scales_) {
+      eachRow([count, cast = lastCast_](char* out, const char* in) { cast(out, in, count); });
+    } else {
+      eachRow([this, count](char* out, const char* in) { convertRun(out, in, count); });
+    }
   }
 
   void writeRun(char* dst, const char* src, int64_t count) {
@@ -221,9 +237,7 @@ class Tiles {
     if (scales_) {
       scaleRun(dst, src, count);
     } else if (!lastCast_) {
-      const int64_t nbytes = count * copy_.dstWidth;
-      if (nbytes >= kLine && nbytes < kLongCopyBytes) return copyVectors(dst, src, nbytes);
-      memcpy(dst, src, nbytes);
+      memcpy(dst, src, count * copy_.dstWidth);
     } else if (!firstCast_) {
       lastCast_(dst, src, count);
     } else {
