@@ -20,6 +20,8 @@ interface Program {
 export class Copier {
   readonly #jobs: Jobs;
   readonly #instructionSet: number;
+  /** The one whose numbers the native side has, since most copies repeat. */
+  #described: Program | undefined;
 
   constructor(jobs: Jobs, instructionSet: number) {
     this.#jobs = jobs;
@@ -79,11 +81,13 @@ export class Copier {
   #describe(program: Program, dst: number, src: number, streaming: boolean): void {
     const { tiling, conversion, scaling } = program;
     const numbers = this.#jobs.native.copyNumbers;
-    numbers[0] = program.tiles;
     numbers[1] = dst + tiling.dstStart;
     numbers[2] = src + tiling.srcStart;
-    numbers[3] = this.#instructionSet;
     numbers[4] = streaming ? 1 : 0;
+    if (program === this.#described) return;
+    this.#described = program;
+    numbers[0] = program.tiles;
+    numbers[3] = this.#instructionSet;
     numbers[5] = program.cost.isDistant ? 1 : 0;
     numbers[6] = conversion.from;
     numbers[7] = conversion.via;

@@ -18,8 +18,9 @@ export const CACHE_BYTES = 32 * MiB;
 const INLINE_WORK_NS = 5_500;
 /** For a loop that moves one cell at a time, one that rearranges them in vectors, and starting a row. */
 const CELL_NS = 0.4;
-const SHUFFLED_CELL_NS = 0.2;
+const SHUFFLED_CELL_NS = 0.15;
 const ROW_NS = 5;
+/** For each byte that stops in a tile. */
 const PACKED_BYTE_NS = 0.012;
 
 export interface Cost {
@@ -60,7 +61,7 @@ export function costOf(
 /** For one element. */
 function rearrangingNs({ pack, unpack, cell }: Tiling, srcWidth: number): number {
   const cellNs = pack === Pack.gather ? CELL_NS : SHUFFLED_CELL_NS;
-  const packing = pack === Pack.none ? 0 : Math.max(cellNs / cell, srcWidth * PACKED_BYTE_NS);
+  const packing = pack === Pack.none ? 0 : cellNs / cell + srcWidth * PACKED_BYTE_NS;
   if (unpack === Unpack.scatter) return packing + CELL_NS / cell;
   return unpack === Unpack.strided ? packing + SHUFFLED_CELL_NS : packing;
 }

@@ -88,9 +88,7 @@ const AMPLE_RUN_BYTES = 4 * KiB;
 const SMALL_TILE_BYTES = 2 * KiB;
 /** Rows that are used where they lie need no room in the cache. */
 const UNPACKED_TILE_BYTES = 64 * KiB;
-/** So few of those are copied by one thread. */
-const UNSHARED_TILES = 6;
-const ENOUGH_TILES = 96;
+const ENOUGH_TILES = 64;
 
 export function tileCopy(plan: CopyPlan, factorDim?: number): Tiling {
   const { shape, dstStrides, srcStrides, dstWidth, srcWidth } = plan;
@@ -131,10 +129,8 @@ function reuseDistance(inner: Dim, rest: readonly Dim[]): number {
 /** Halves a tile until a copy has enough of them for threads to share evenly. */
 function shareable({ dstWidth, srcWidth, count }: Sizes, tileBytes: number): number {
   const nbytes = count * Math.max(dstWidth, srcWidth);
-  if (nbytes <= UNSHARED_TILES * tileBytes && tileBytes === UNPACKED_TILE_BYTES) return tileBytes;
   let bytes = tileBytes;
-  while (bytes > tileBytes / 4 && bytes > ROW_TILE_BYTES / 2 && nbytes < ENOUGH_TILES * bytes)
-    bytes /= 2;
+  while (bytes > ROW_TILE_BYTES && nbytes < ENOUGH_TILES * bytes) bytes /= 2;
   return bytes;
 }
 
@@ -142,7 +138,12 @@ function shareable({ dstWidth, srcWidth, count }: Sizes, tileBytes: number): num
 export function tileByRows(sizes: Sizes, inner: Dim, rest: readonly Dim[]): Tiling {
   const { dstWidth, srcWidth } = sizes;
   const isDirect = inner.src === srcWidth && inner.dst === dstWidth;
-  const tileBytes = shareable(sizes, isDirect ? UNPACKED_TILE_BYTES : ROW_TILE_BYTES);
+  // Cutting a long row more finely would only start its loop more often.
+  const directBytes =
+    inner.size * dstWidth < ROW_TILE_BYTES / 2
+      ? shareable(sizes, UNPACKED_TILE_BYTES)
+      : UNPACKED_TILE_BYTES;
+  const tileBytes = isDirect ? directBytes : ROW_TILE_BYTES;
   const capacity = tileBytes / Math.max(dstWidth, srcWidth);
   const columnBlock = Math.min(inner.size, capacity);
   const rowBlock = Math.min(sizeOf(rest), Math.floor(capacity / columnBlock), MAX_BLOCK);

@@ -184,8 +184,13 @@ class Tiles {
              unpacking_);
   }
 
+  // A cast in steps reads in bursts, between which the processor stops fetching ahead.
+  bool castsFromMemory() const {
+    return copy_.distant && copy_.pack == Pack::kNone && (firstCast_ || scales_);
+  }
+
   void writeRows(char* dst, const char* src, Rows from) {
-    if (!copy_.streaming) return convertRows(dst, dstRows(), src, from);
+    if (!copy_.streaming && !castsFromMemory()) return convertRows(dst, dstRows(), src, from);
     forEachRow(dst, dstRows(), src, from, rows_.count, rowLength(),
                [this](char* out, const char* in) { writeRun(out, in, rowLength()); });
   }
@@ -208,7 +213,7 @@ class Tiles {
 
   void writeRun(char* dst, const char* src, int64_t count) {
     const int64_t width = copy_.dstWidth;
-    if (!copy_.streaming) return convertRun(dst, src, count);
+    if (!copy_.streaming && !castsFromMemory()) return convertRun(dst, src, count);
     const bool readsAhead = converts_ || readAheadPerElement_ > 0;
     if (!readsAhead) return streamer_.write(dst, src, count * width);
     const int64_t longest = converts_ ? kCastChunk : kStreamChunkBytes / width;
@@ -216,8 +221,9 @@ class Tiles {
       const int64_t chunk = min(longest, count - done);
       const char* in = src + done * copy_.srcWidth;
       readAhead(in, chunk);
-      if (converts_) convertRun(scratch_.outgoing, in, chunk);
-      streamer_.write(dst + done * width, converts_ ? scratch_.outgoing : in, chunk * width);
+      char* out = dst + done * width;
+      if (converts_) convertRun(copy_.streaming ? scratch_.outgoing : out, in, chunk);
+      if (copy_.streaming) streamer_.write(out, converts_ ? scratch_.outgoing : in, chunk * width);
     }
   }
 
