@@ -71,6 +71,12 @@ void defineJobs(Napi::Object host, Session* session, const double* copyNumbers) 
     return session->submit(args.split(3),
                            readWork(args.integer(0), args.integer(1), args.address(2)));
   });
+  define(host, "startDirectRead", [=](Arguments args) {
+    return session->submit(args.split(3),
+                           directReadWork(args.integer(0), args.integer(1), args.address(2)));
+  });
+  define(host, "isUncached",
+         [](Arguments args) { return isUncached(args.integer(0), args.integer(1)); });
   define(host, "readCached", [](Arguments args) {
     return readCached(args.integer(0), args.integer(1), args.address(2), args.integer(3));
   });

@@ -1,7 +1,8 @@
 import { getSystemErrorMap } from 'node:util';
-import type { Pending } from '@tensorferry/core';
+import type { Host, Pending } from '@tensorferry/core';
 import { backendError } from './errors.js';
 import type { Jobs } from './jobs.js';
+import type { Native } from './native.js';
 import { grainFor, HUGE_PAGE, isFresh, KiB, MiB } from './pieces.js';
 
 const END_OF_FILE = -1;
@@ -14,6 +15,11 @@ const WRITE_PIECE = 8 * MiB;
 
 /** Handing a shorter read to another thread takes longer than the page cache does. */
 const INLINE_BYTES = 256 * KiB;
+
+const SMALLEST_COLD_RANGE = 128 * MiB;
+const SMALLEST_DIRECT_READ = 64 * KiB;
+const FAST_DISK_BYTES_PER_MS = 1e6;
+const PROBES = 8;
 
 const NOTHING_TO_DO: Pending = { wait() {}, promise: () => Promise.resolve() };
 
@@ -33,13 +39,46 @@ export function readFile(
     ? HUGE_PAGE
     : Math.max(grainFor(native, nbytes, nbytes / READ_BYTES_PER_NS), least);
   const id = native.startRead(fd, position, dst, nbytes, grain, fresh ? dst % HUGE_PAGE : 0);
+  return trackRead(jobs, id, position + nbytes);
+}
+
+// Note [Cold reads]
+// Filling the page cache is slower than a fast disk, so a range that is not in it is read past it.
+// Asking whether it is there brings in the pages that were asked about. So the next reader finds
+// them, reads through the cache, and leaves the file warm: only what is read twice takes up memory.
+export function planReads(
+  jobs: Jobs,
+  fd: number,
+  start: number,
+  total: number,
+): ReturnType<Host['planReads']> {
+  const { native } = jobs;
+  let direct = total >= SMALLEST_COLD_RANGE && isCold(native, fd, start, total);
+  const began = performance.now();
+  let asked = 0;
+  return (position, dst, nbytes) => {
+    // A slow disk gains nothing, and would be waited for again next time.
+    direct &&= performance.now() - began < (SMALLEST_COLD_RANGE + asked) / FAST_DISK_BYTES_PER_MS;
+    asked += nbytes;
+    if (!direct || nbytes < SMALLEST_DIRECT_READ) return readFile(jobs, fd, position, dst, nbytes);
+    const id = native.startDirectRead(fd, position, dst, nbytes, HUGE_PAGE, dst % HUGE_PAGE);
+    return trackRead(jobs, id, position + nbytes);
+  };
+}
+
+/** Reading its headers may have brought in a few of its pages. */
+function isCold(native: Native, fd: number, start: number, nbytes: number): boolean {
+  let found = 0;
+  for (let probe = 0; probe < PROBES && found <= PROBES / 4; probe++) {
+    if (!native.isUncached(fd, start + Math.floor(((probe + 0.5) * nbytes) / PROBES))) found++;
+  }
+  return found <= PROBES / 4;
+}
+
+function trackRead(jobs: Jobs, id: number, end: number): Pending {
+  const cutShort = () => `read: the file ends before byte ${end}; it is cut short or was changed`;
   return jobs.track(id, (status) =>
-    status === END_OF_FILE
-      ? backendError(
-          'BAD_FILE',
-          `read: the file ends before byte ${position + nbytes}; it is cut short or was changed`,
-        )
-      : systemError(status, 'read'),
+    status === END_OF_FILE ? backendError('BAD_FILE', cutShort()) : systemError(status, 'read'),
   );
 }
 

@@ -2,7 +2,7 @@ import { cpus } from 'node:os';
 import type { Host, HostBackend } from '@tensorferry/core';
 import { Copier } from './copy.js';
 import { CACHE_BYTES } from './cost.js';
-import { readFile, writeFile } from './files.js';
+import { planReads, readFile, writeFile } from './files.js';
 import { Jobs } from './jobs.js';
 import { Memory } from './memory.js';
 import { openNative } from './native.js';
@@ -30,6 +30,7 @@ function createHost(): Host {
     copyBytes: (dst, src, nbytes, streaming) => copier.copyBytes(dst, src, nbytes, streaming),
     copyRuns: (runs) => runCopier.copy(runs),
     readFile: (fd, position, dst, nbytes) => readFile(jobs, fd, position, dst, nbytes),
+    planReads: (fd, position, nbytes) => planReads(jobs, fd, position, nbytes),
     writeFile: (fd, position, src, nbytes) => writeFile(jobs, fd, position, src, nbytes),
     describe() {
       const model = cpus()[0]?.model.trim() || process.arch;

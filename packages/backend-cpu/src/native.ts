@@ -17,11 +17,14 @@ export interface Native {
   /** A scaled copy is given its pairs of a scale and a bias. */
   copyNow(pairs?: Float32Array): void;
   copyRunsNow(runs: Float64Array, count: number, nbytes: number): void;
-  /** This and the next three return a job, which must be passed to `wait` once. */
+  /** This and the next four return a job, which must be passed to `wait` once. */
   startCopy(pairs: Float32Array | undefined, ...tiles: Split): number;
   startRuns(runs: Float64Array, count: number, ...bytes: Split): number;
   startRead(fd: number, position: number, dst: number, ...bytes: Split): number;
+  startDirectRead(fd: number, position: number, dst: number, ...bytes: Split): number;
   startWrite(fd: number, position: number, src: number, ...bytes: Split): number;
+  /** Whether this byte of a file on a local disk is out of the page cache. Asking brings it in. */
+  isUncached(fd: number, position: number): boolean;
   /** Whether the page cache had all the bytes. */
   readCached(fd: number, position: number, dst: number, nbytes: number): boolean;
   /** Returns 0, a value of errno, or -1 for an early end of file. */

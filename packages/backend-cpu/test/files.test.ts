@@ -1,4 +1,5 @@
-import { closeSync, existsSync, openSync, readFileSync, writeFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { closeSync, existsSync, fsyncSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { allocate, allocateRandom, firstDifference, host, MiB, temporaryFolder } from './rig.js';
@@ -39,6 +40,28 @@ test('reaches positions past 4 GiB', () => {
   host.writeFile(fd, 2 ** 32 + 1, address, 4).wait();
   host.readFile(fd, 2 ** 32, address + 4, 4).wait();
   expect([...bytes]).toEqual([1, 2, 3, 4, 0, 1, 2, 3]);
+});
+
+test('a range that is out of the page cache reads the same, wherever it starts and ends', async ({
+  skip,
+}) => {
+  const size = 128 * MiB + 777;
+  const path = fileOf('');
+  const fd = open(path, 'r+');
+  const src = allocateRandom(5 * MiB + 9);
+  const start = size - src.bytes.length;
+  await host.writeFile(fd, start, src.address, src.bytes.length).promise();
+  fsyncSync(fd);
+  const dropping = spawnSync('dd', [`if=${path}`, 'iflag=nocache', 'count=0']);
+  skip(dropping.status !== 0, 'this dd cannot drop a file from the page cache');
+
+  const dst = allocate(src.bytes.length + 2);
+  const read = host.planReads(fd, 0, size);
+  const tooLong = read(start + 1, allocate(8 * MiB).address, src.bytes.length);
+  await read(start, dst.address + 1, src.bytes.length).promise();
+  expect(firstDifference(dst.bytes.subarray(1, -1), src.bytes)).toBeUndefined();
+  expect([dst.bytes[0], dst.bytes.at(-1)]).toEqual([0, 0]);
+  await expect(tooLong.promise()).rejects.toMatchObject({ code: 'BAD_FILE' });
 });
 
 test('runs many tiny reads', async () => {

@@ -95,6 +95,44 @@ describe.each([
     expect([...readFileSync(path)]).toEqual([9, 1, 9, 3, 2, 9, 4, 9]);
   });
 
+  test('headers hold their checksums, and the bytes between other entries are left alone', async () => {
+    const sizes = [3, 0, 5000, 1, 700_000, 8, 8, 2_000_000, 0, ...range(600)];
+    const headerFor = (crc) => Buffer.from(`<${crc.toString(16).padStart(8, '0')}>`);
+    const [expected, pool] = [[], matrix.toBytes()];
+    let position = 0;
+    const entries = sizes.map((size, index) => {
+      const bytes = pool.subarray(index, index + size);
+      const gap = Buffer.alloc(index % 100 === 6 ? 2 : 0, 9);
+      const header = index % 50 === 5 ? undefined : { length: 10, bytes: headerFor };
+      const before = Buffer.concat([gap, header ? headerFor(crc32(bytes)) : Buffer.alloc(0)]);
+      expected.push(before, bytes);
+      position += before.length + size;
+      return { tensor: tensor(bytes, { device }), position: position - size, header };
+    });
+    await writeFrom(entries, fileWith(Buffer.alloc(position, 9)));
+    same(readFileSync(path), Buffer.concat(expected));
+  });
+
+  test('tensors of every size are written and read back together', async () => {
+    const counts = [100_000, 7, 300_000, 70_000, 2_400_000, 1, 900_000];
+    const flat = matrix.view([SIDE * SIDE]);
+    const parts = counts.map((count, index) => flat.narrow(0, index, count));
+    const entriesOf = (tensors) =>
+      tensors.map((tensor, index) => ({
+        tensor,
+        dtype: 'int32' as const,
+        position: 4 * counts.slice(0, index).reduce((sum, count) => sum + count, 0),
+      }));
+    const fd = fileWith('');
+    await writeFrom(entriesOf(parts.map((part) => part.to(device))), fd);
+    const dtypeAt = (index) => (index % 2 ? 'int32' : 'float64');
+    const copies = counts.map((count, index) => empty([count], { device, dtype: dtypeAt(index) }));
+    await readInto(entriesOf(copies), fd);
+    for (const [index, copy] of copies.entries()) {
+      same(copy.toBytes(), parts[index].to(dtypeAt(index)).toBytes());
+    }
+  });
+
   test('views are written as they were at the call, in order, with their checksums', async () => {
     const [turned, small] = [matrix.clone().to(device).permute(1, 0), tensor([1, 2], { device })];
     const expected = [turned.toBytes(), small.toBytes()];

@@ -29,11 +29,16 @@ export class Archive {
   /** Whether or not this succeeds, the archive must be closed. */
   async read(input: unknown): Promise<Contents> {
     const path = pathOf(input);
-    if (path === undefined) return this.#readFile(input, undefined);
+    if (path === undefined) return this.#readFile(await this.#open(input), undefined);
+    // Tried first, since asking what a path is would delay every load.
+    const direct = await this.#open(path).catch(() => undefined);
+    if (direct) return this.#readFile(direct, dirname(path));
     const file = await this.#locate(path);
-    return this.#readFile(file, dirname(file)).catch((error) => {
+    try {
+      return await this.#readFile(await this.#open(file), dirname(file));
+    } catch (error) {
       throw file === path ? error : within(quote(basename(file)), error);
-    });
+    }
   }
 
   async close(): Promise<void> {
@@ -51,8 +56,7 @@ export class Archive {
     }
   }
 
-  async #readFile(input: unknown, folder: string | undefined): Promise<Contents> {
-    const source = await this.#open(input);
+  async #readFile(source: Source, folder: string | undefined): Promise<Contents> {
     const kind = await detect(source);
     if (kind !== 'index') return this.#readAs(kind, source);
     const weights = await readIndex(source);

@@ -113,12 +113,17 @@ const formatNamed = (name: FormatName) => FORMATS.find((format) => format.name =
 
 export const extensionsOf = (name: FormatName): readonly string[] => formatNamed(name).extensions;
 
-export function readerOf(name: FormatName, allowed: readonly FormatName[]): Promise<Reader> {
+const readers = new Map<FormatName, Reader>();
+
+export async function readerOf(name: FormatName, allowed: readonly FormatName[]): Promise<Reader> {
   const { title, importReader } = formatNamed(name);
   if (!allowed.includes(name)) {
     throw unsupported(`this is ${title}, but the format option omits '${name}'`);
   }
-  return importReader();
+  // Even a repeated import takes a turn through the module loader.
+  const reader = readers.get(name) ?? (await importReader());
+  readers.set(name, reader);
+  return reader;
 }
 
 /** An index has the extension of its shards. */

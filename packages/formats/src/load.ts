@@ -18,7 +18,7 @@ import {
 import type { Contents, Metadata, TensorDescription } from './format.js';
 import { attribute } from './messages.js';
 import { type Request, readTensors } from './read-tensors.js';
-import { treeWith } from './stored-tree.js';
+import { recordOf, treeWith } from './stored-tree.js';
 import { forEachInTurns } from './turns.js';
 
 export interface LoadOptions extends OpenOptions, TransferOptions {}
@@ -66,19 +66,52 @@ async function loadContents(
   options: LoadOptions,
 ): Promise<Checkpoint> {
   const requests: Request[] = [];
-  const descriptions = new Map<string, TensorDescription>();
+  const names: string[] = [];
+  const descriptions: TensorDescription[] = [];
   await forEachInTurns(contents.tensors, ([name, stored]) => {
     const { device, dtype } = chooseTarget(name, stored, options);
     requests.push({ stored, device, dtype });
-    descriptions.set(name, stored.description);
+    names.push(name);
+    descriptions.push(stored.description);
   });
   const owners = await readTensors(requests, maxBytes, options);
+  const tensors = new Map<string, Tensor>();
+  await forEachInTurns(names, (name, index) => tensors.set(name, owners[index]));
+  const tree = await treeWith(contents, owners);
+  return checkpointOf(
+    { names, owners, descriptions },
+    { tensors, metadata: contents.metadata, tree },
+  );
+}
+
+interface Loaded {
+  readonly names: readonly string[];
+  readonly owners: readonly Tensor[];
+  readonly descriptions: readonly TensorDescription[];
+}
+
+/** Few callers ask for all three ways to look a tensor up, and each costs a tenth of a small one's load. */
+function checkpointOf(
+  { names, owners, descriptions }: Loaded,
+  { tensors, metadata, tree }: Pick<Checkpoint, 'tensors' | 'metadata'> & Pick<Contents, 'tree'>,
+): Checkpoint {
+  let byName: Checkpoint['descriptions'] | undefined;
+  let whole = tree;
   const dispose = () => {
     for (const owner of owners) owner.dispose();
   };
-  const tensors = new Map<string, Tensor>();
-  await forEachInTurns(descriptions.keys(), (name, index) => tensors.set(name, owners[index]));
-  const value = await treeWith(contents, tensors);
-  const { metadata } = contents;
-  return { tensors, descriptions, metadata, value, dispose, [Symbol.dispose]: dispose };
+  return {
+    tensors,
+    get descriptions() {
+      byName ??= new Map(names.map((name, index) => [name, descriptions[index]]));
+      return byName;
+    },
+    metadata,
+    get value() {
+      whole ??= { root: recordOf(names, owners) };
+      return whole.root;
+    },
+    dispose,
+    [Symbol.dispose]: dispose,
+  };
 }

@@ -15,7 +15,7 @@ import type { Contents, FormatName, Metadata } from './format.js';
 import { attribute, invalid } from './messages.js';
 import { Session } from './session.js';
 import type { StoredBytes, StoredTensor } from './stored.js';
-import { treeWith } from './stored-tree.js';
+import { recordOf, treeWith } from './stored-tree.js';
 
 /** Owns the tensors that it reads, and belongs to no `scope`. */
 export interface OpenCheckpoint extends Disposable {
@@ -50,11 +50,13 @@ async function openFrom(input: unknown, options: OpenOptions): Promise<OpenCheck
     const contents = await archive.read(input);
     const session = new Session(archive, path, maxBytesOf(options, archive.size));
     const entries = entriesOf(contents, options, session);
+    const inOrder = [...entries.values()];
+    const tree = await treeWith(contents, inOrder);
     const dispose = () => session.dispose();
     return {
       entries: new Map(entries),
       metadata: contents.metadata,
-      value: await treeWith(contents, entries),
+      value: tree ? tree.root : recordOf([...entries.keys()], inOrder),
       format: archive.format,
       maxBytes: session.maxBytes,
       async read(name, readOptions) {

@@ -20,17 +20,20 @@ export function contentsOfTree(root: unknown): Contents {
   return { tensors, metadata: {}, tree: { root } };
 }
 
-/** The file's own structure, with each tensor replaced by what has its name. */
+/** The file's own structure, if it has one. `replacements` are in the order of its tensors. */
 export async function treeWith(
   { tensors, tree }: Contents,
-  named: ReadonlyMap<string, unknown>,
-): Promise<unknown> {
-  if (!tree) {
-    const record = {};
-    await forEachInTurns(named, ([name, value]) => setOwn(record, name, value));
-    return record;
-  }
-  const replacements = new Map<StoredTensor, unknown>();
-  await forEachInTurns(tensors, ([name, stored]) => replacements.set(stored, named.get(name)));
-  return mapLeaves(tree.root, isStored, (stored) => replacements.get(stored));
+  replacements: readonly unknown[],
+): Promise<Contents['tree']> {
+  if (!tree) return undefined;
+  const byStored = new Map<StoredTensor, unknown>();
+  await forEachInTurns(tensors.values(), (stored, at) => byStored.set(stored, replacements[at]));
+  return { root: mapLeaves(tree.root, isStored, (stored) => byStored.get(stored)) };
+}
+
+/** What stands for the tree of a file that has none. */
+export function recordOf(names: readonly string[], values: readonly unknown[]): object {
+  const record = {};
+  for (const [index, name] of names.entries()) setOwn(record, name, values[index]);
+  return record;
 }

@@ -36,6 +36,8 @@ export type HostCopy = (dst: number, src: number) => HostJob;
 /** `factors` is a scale, then a bias, for each index of the plan's `factorDim`. It is not kept. */
 export type HostScaledCopy = (dst: number, src: number, factors: Float32Array) => HostJob;
 
+export type FileRead = (position: number, dst: number, nbytes: number) => Pending;
+
 export interface Host {
   readonly memory: HostMemory;
   readonly watcher: Watcher;
@@ -53,6 +55,8 @@ export interface Host {
    * `BAD_FILE`; other failures have Node's codes, such as `EIO`.
    */
   readFile(fd: number, position: number, dst: number, nbytes: number): Pending;
+  /** `readFile`, for a caller that is about to read most of this range. */
+  planReads(fd: number, position: number, nbytes: number): FileRead;
   writeFile(fd: number, position: number, src: number, nbytes: number): Pending;
   describe(): BackendDescription;
 }

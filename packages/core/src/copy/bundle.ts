@@ -2,6 +2,7 @@
 // sent once and unpacked in few calls.
 import type { HostSpan } from '../contract/backend.js';
 import { roundUp } from '../memory/pool.js';
+import { hostSpan } from '../memory/segments.js';
 import type { Wait } from '../order/task.js';
 import { DeviceEnd, type End, FileEnd, HostEnd } from './ends.js';
 import { DeviceCopies, HostCopies, isRows } from './many.js';
@@ -13,6 +14,7 @@ import { canRun, type Leg } from './route.js';
 const LARGEST_MEMBER = 256 * 1024;
 /** Bounds how long one bundle keeps the event loop. */
 const MOST_MEMBERS = 256;
+const MOST_WITH_LARGE = 16;
 const MOST_ON_THIS_THREAD = 2 ** 20;
 /** Reading past this much of a file costs less than another call. */
 const CHEAP_GAP = 4096;
@@ -34,6 +36,8 @@ export class Bundle {
   readonly direct: boolean;
   nbytes = 0;
   readonly #capacity: number;
+  /** Its members then share only the wire, and each crosses the link by itself. */
+  #hasLarge = false;
 
   constructor(first: Leg, capacity: number) {
     this.first = first;
@@ -87,35 +91,60 @@ export class Bundle {
     return copies.start();
   }
 
-  packOnDevice(wire: DeviceEnd): void {
+  /** Queues the work that fills the wire from a device. */
+  download(wire: HostSpan): void {
+    const scratch = (this.first.src as DeviceEnd).scratch as DeviceEnd;
+    if (this.#hasLarge) {
+      for (const member of this.members) {
+        const src = member.leg.src as DeviceEnd;
+        src.scratch = scratch;
+        src.send(partOf(wire, member), 0, member.pack.flat ? undefined : member.pack);
+      }
+      return;
+    }
     const copies = new DeviceCopies();
     for (const { leg, at, pack } of this.members) {
-      copies.add(wire, at, leg.src as DeviceEnd, 0, pack);
+      copies.add(scratch, at, leg.src as DeviceEnd, 0, pack);
     }
     copies.submit();
+    scratch.send(wire, 0);
   }
 
-  unpackOnDevice(wire: DeviceEnd): void {
+  upload(wire: HostSpan): undefined {
+    const scratch = (this.first.dst as DeviceEnd).scratch as DeviceEnd;
+    if (this.#hasLarge) {
+      for (const member of this.members) {
+        const dst = member.leg.dst as DeviceEnd;
+        dst.scratch = scratch;
+        dst.receive(partOf(wire, member), 0, member.unpack.flat ? undefined : member.unpack);
+      }
+      return;
+    }
+    scratch.receive(wire, 0);
     const copies = new DeviceCopies();
     for (const { leg, at, unpack } of this.members) {
-      copies.add(leg.dst as DeviceEnd, 0, wire, at, unpack);
+      copies.add(leg.dst as DeviceEnd, 0, scratch, at, unpack);
     }
     copies.submit();
   }
 
   #admit(leg: Leg): boolean {
     const { dst, src, plan } = leg;
-    if (plan.count * Math.max(plan.dstWidth, plan.srcWidth) > LARGEST_MEMBER) return false;
+    const bytes = plan.count * Math.max(plan.dstWidth, plan.srcWidth);
+    const hasLarge = this.#hasLarge || bytes > LARGEST_MEMBER;
+    if (hasLarge && !(needsFullSlots(leg) && this.members.length < MOST_WITH_LARGE)) return false;
     if (placeOf(dst) !== placeOf(this.first.dst) || placeOf(src) !== placeOf(this.first.src)) {
       return false;
     }
     const { pack, unpack } = this.direct || plan.flat ? { pack: plan, unpack: plan } : halves(leg);
     if (!canRunAmongMany(src, pack) || !canRunAmongMany(dst, unpack)) return false;
+    if (hasLarge && ![...this.members, { leg, pack, unpack }].every(canTravelAlone)) return false;
     const at = this.direct ? 0 : this.#placeOnWire(leg, pack.dstWidth);
     const end = at + pack.count * pack.dstWidth;
     if (at < 0 || end > this.#capacity) return false;
     this.members.push({ leg, at, pack, unpack });
     this.nbytes = end;
+    this.#hasLarge = hasLarge;
     return true;
   }
 
@@ -132,6 +161,18 @@ export class Bundle {
 
 const placeOf = (end: End): object | undefined =>
   end instanceof HostEnd ? undefined : end instanceof FileEnd ? end.medium : end.lane;
+
+/** Between a file and a device, only full slots keep enough bytes on their way for all the threads. */
+const needsFullSlots = ({ dst, src }: Leg): boolean =>
+  src instanceof FileEnd
+    ? dst instanceof DeviceEnd
+    : dst instanceof FileEnd && src instanceof DeviceEnd;
+
+const canTravelAlone = ({ leg, pack, unpack }: Omit<Member, 'at'>): boolean =>
+  (pack.flat || canRun(leg.src, pack)) && (unpack.flat || canRun(leg.dst, unpack));
+
+const partOf = (wire: HostSpan, { at, pack }: Member): HostSpan =>
+  hostSpan(wire.address + at, pack.count * pack.dstWidth);
 
 const isOnThisThread = (end: End) => end instanceof FileEnd && end.medium.onThisThread === true;
 

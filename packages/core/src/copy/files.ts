@@ -19,6 +19,7 @@ import {
   fileWriter,
   type Medium,
   memoryReader,
+  type Range,
   streamReader,
   streamWriter,
   swapping,
@@ -86,7 +87,9 @@ export async function readInto(
   const parts = partsOf(call, entries, false).filter(({ tensor }) => tensor.memory.device !== META);
   const bytes = isUint8Array(source) ? borrow(call.operation, source) : undefined;
   if (bytes) checkWithin(parts, bytes.nbytes);
-  const medium = bytes ? memoryReader(bytes.address) : readerOf(source as number | ByteReader);
+  const medium = bytes
+    ? memoryReader(bytes.address)
+    : readerOf(source as number | ByteReader, parts);
 
   const legFor = ({ tensor, file, position, bigEndian }: Part): Leg | undefined => {
     const plan = planLayouts(call.operation, tensor, file);
@@ -122,7 +125,12 @@ export async function writeFrom(
     const plan = planLayouts(call.operation, file, tensor);
     const { start, end, rowMajor } = file.layout;
     const width = dtypeWidth(file.dtype);
-    const writer = checksums?.add(position + start * width, position + end * width, rowMajor, header);
+    const writer = checksums?.add(
+      position + start * width,
+      position + end * width,
+      rowMajor,
+      header,
+    );
     if (!plan) return undefined;
     const dst = new FileEnd(writer ?? medium, position + plan.dstShift);
     return { dst, src: srcEnd(call, tensor, plan), plan };
@@ -140,10 +148,21 @@ function* thenHeaders(steps: Steps, checksums: Checksums | undefined): Steps {
   if (checksums) yield* checksums.writeHeaders();
 }
 
-const readerOf = (source: number | ByteReader): Medium =>
+const readerOf = (source: number | ByteReader, parts: readonly Part[]): Medium =>
   typeof (source as ByteReader)?.read === 'function'
-    ? streamReader(source as ByteReader)
-    : fileReader(checkCount('readInto', 'the file descriptor', source as number));
+    ? streamReader(source as ByteReader, rangeOf(parts))
+    : fileReader(checkCount('readInto', 'the file descriptor', source as number), rangeOf(parts));
+
+function rangeOf(parts: readonly Part[]): Range {
+  const range = { start: Infinity, end: 0, used: 0 };
+  for (const { file, position } of parts) {
+    const width = dtypeWidth(file.dtype);
+    range.start = Math.min(range.start, position + file.layout.start * width);
+    range.end = Math.max(range.end, position + file.layout.end * width);
+    range.used += file.layout.numel * width;
+  }
+  return range;
+}
 
 const writerOf = (sink: number | ByteWriter): Medium =>
   typeof (sink as ByteWriter)?.write === 'function'
@@ -174,7 +193,12 @@ const partsOf = (call: Call, entries: Iterable<FileEntry>, needsData: boolean): 
     return { tensor, file, position, bigEndian: entry.byteOrder === 'big', header };
   });
 
-function layoutInFile(operation: string, own: Layout, strides: FileEntry['strides'], width: number) {
+function layoutInFile(
+  operation: string,
+  own: Layout,
+  strides: FileEntry['strides'],
+  width: number,
+) {
   if (!strides && own.rowMajor && own.offset === 0) return own;
   return checkStrided(operation, own.shape, strides ?? rowMajorStrides(own.shape), 0, width);
 }

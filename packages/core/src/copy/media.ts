@@ -1,5 +1,6 @@
 // What a file end reads from or writes to: a descriptor, bytes or a stream, with any transformation.
 import type { HostSpan } from '../contract/backend.js';
+import type { FileRead } from '../contract/host.js';
 import { FerryError, invalid } from '../errors.js';
 import { PromiseOnly, type Steps, Task, type Wait } from '../order/task.js';
 import { host } from '../runtime/container.js';
@@ -13,6 +14,8 @@ export interface ByteReader {
 export interface ByteWriter {
   /** The next piece comes once this resolves. The bytes are the writer's to keep. */
   write(bytes: Uint8Array): Promise<void>;
+  /** It never uses the bytes once its write has settled, so they need not be copied for it. */
+  readonly borrows?: boolean;
 }
 
 /** Moves bytes one way, between a position and host memory. */
@@ -28,9 +31,23 @@ export interface Medium {
   readonly fillsGaps?: boolean;
 }
 
-export const fileReader = (fd: number): Medium => ({
-  move: (position, { address, nbytes }) => host().readFile(fd, position, address, nbytes),
-});
+/** Where a reader's reads will lie, and how many of those bytes they will take. */
+export interface Range {
+  readonly start: number;
+  readonly end: number;
+  readonly used: number;
+}
+
+export function fileReader(fd: number, { start, end, used }: Range): Medium {
+  let read: FileRead | undefined;
+  return {
+    move(position, { address, nbytes }) {
+      if (2 * used < end - start) return host().readFile(fd, position, address, nbytes);
+      read ??= host().planReads(fd, start, end - start);
+      return read(position, address, nbytes);
+    },
+  };
+}
 
 export const fileWriter = (fd: number): Medium => ({
   move: (position, { address, nbytes }) => host().writeFile(fd, position, address, nbytes),
@@ -42,8 +59,8 @@ export const memoryReader = (start: number): Medium => ({
 });
 
 /**
- * Runs `step` for one piece after another. Once one has failed, so do the rest. A stream is given
- * arrays of its own and never the wire, which it could keep past the transfer.
+ * Runs `step` for one piece after another. Once one has failed, so do the rest. Unless it borrows, a
+ * stream is given arrays of its own and not the wire, which it could keep past the transfer.
  */
 function inSequence(step: (position: number, wire: HostSpan) => Promise<void>): Medium {
   let last = Promise.resolve();
@@ -57,11 +74,11 @@ function inSequence(step: (position: number, wire: HostSpan) => Promise<void>): 
 const READ_BYTES = 2 ** 20;
 
 /** Positions count from where the stream is now. Bytes between entries are skipped. */
-export function streamReader(reader: ByteReader): Medium {
-  const buffer = new Uint8Array(READ_BYTES);
+export function streamReader(reader: ByteReader, { end: last }: Range): Medium {
+  const buffer = new Uint8Array(Math.min(last, READ_BYTES));
   let reached = 0;
   const readUpTo = async (end: number) => {
-    const into = buffer.subarray(0, Math.min(end - reached, READ_BYTES));
+    const into = buffer.subarray(0, Math.min(end - reached, buffer.length));
     const count = await reader.read(into);
     if (!(count > 0)) {
       const problem = `the data ends after ${reached} bytes, inside a tensor`;
@@ -86,7 +103,7 @@ export function streamWriter(writer: ByteWriter): Medium {
   let reached = 0;
   return inSequence(async (position, wire) => {
     if (position !== reached) throw outOfOrder('writeFrom', position, reached);
-    await writer.write(Buffer.copyBytesFrom(wire.bytes()));
+    await writer.write(writer.borrows ? wire.bytes() : Buffer.copyBytesFrom(wire.bytes()));
     reached += wire.nbytes;
   });
 }

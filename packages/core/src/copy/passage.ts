@@ -113,16 +113,13 @@ function bundleChunk(index: number, bundle: Bundle, means: Means): Chunk {
     const wire = hostSpan(address, nbytes);
     if (src instanceof HostEnd) return bundle.packOnHost(wire);
     if (!(src instanceof DeviceEnd)) return src.send(wire, 0);
-    const scratch = src.scratch as DeviceEnd;
-    bundle.packOnDevice(scratch);
-    return sent(scratch, wire, 0);
+    bundle.download(wire);
+    return src.lane.end();
   };
   const unload = (wire: HostSpan): Wait => {
     if (dst instanceof HostEnd) return bundle.unpackOnHost(wire);
     if (!(dst instanceof DeviceEnd)) return dst.receive(wire, 0);
-    const scratch = dst.scratch as DeviceEnd;
-    scratch.receive(wire, 0);
-    return void bundle.unpackOnDevice(scratch);
+    return bundle.upload(wire);
   };
   const receive: Step = (address) => received(dst, () => unload(hostSpan(address, nbytes)));
   return staged(first, means.ring, send, receive, events);

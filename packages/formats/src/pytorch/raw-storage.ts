@@ -76,7 +76,7 @@ export function writeStorage(
       for (const chunk of [...pending.splice(0), ...chunks]) await writeAll(fd, chunk, signal);
     };
     const entry = { tensor: storage.bytes(), position: 0 };
-    await writeFrom([entry], { write: send }, { signal, onProgress });
+    await writeFrom([entry], { write: send, borrows: true }, { signal, onProgress });
     await send();
   });
 }
