@@ -98,6 +98,21 @@ describe('a loan', () => {
   });
 });
 
+test.each(['synchronize', 'synchronizeAsync'])(
+  "%s covers another library's work on a stream's pointer",
+  async (method) => {
+    using theirs = zeros([2], { device });
+    const [pointer, stream] = [pointerOf(theirs), streamPointer(second)];
+    synchronize(device);
+    withStream(first, () => theirs.fill(7));
+    // This queues a wait on the stream as any library would: by its pointer alone.
+    probe.take(toDLPack(theirs, { stream }));
+    await second[method]();
+    expect(peek(pointer, 2)).toEqual([7, 7]);
+    probe.deleteOnAnotherThread();
+  },
+);
+
 describe('fromSegment', () => {
   test('releases the memory once, after the work queued on it', async () => {
     using owner = zeros([4], { device });
@@ -129,6 +144,13 @@ describe('fromSegment', () => {
       withStream(second, () => middle.slice(0, 0, 3).copyFrom(left));
       expect(borrow(0, 8).toArray()).toEqual([0, 1, 0, 1, 20, 50, 6, 7]);
     });
+  });
+
+  test('refuses a bitcast to elements that its address is not aligned for', () => {
+    using owner = zeros([4], { device });
+    using odd = fromSegment(device, pointerOf(owner) + 2n, { nbytes: 8, dtype: 'uint8' });
+    refuses(() => odd.bitcast('float32'), 'INVALID_ARGUMENT', /not aligned/);
+    expect(odd.bitcast('int16').toArray()).toEqual([0, 0, 0, 0]);
   });
 
   test('refuses what it cannot use, and then never calls release', async () => {

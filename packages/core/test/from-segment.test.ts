@@ -1,6 +1,7 @@
 import { createStream, fromSegment, tensor, withStream } from 'tensorferry';
 import { expect, test, vi } from 'vitest';
 import { reclaim } from '../src/memory/reclaim.js';
+import { host } from '../src/runtime/container.js';
 import { addSim, range, refuses } from './support.js';
 
 test("a backend's own segment is ordered across streams, and released once it is idle", async () => {
@@ -22,6 +23,14 @@ test("a backend's own segment is ordered across streams, and released once it is
   await vi.waitFor(() => expect(release).toHaveBeenCalledOnce());
   expect(sim.hazards()).toEqual([]);
   refuses(() => fromSegment(at(), 512n, { nbytes: 4, dtype: 'int8' }), 'INVALID_ARGUMENT');
+});
+
+test('borrowing much memory again and again forces only one collection', () => {
+  const collect = vi.spyOn(host().watcher, 'collectGarbage');
+  const borrow = (address) => fromSegment('cpu', address, { nbytes: 2 ** 31, dtype: 'uint8' });
+  for (const _ of range(5)) for (const each of [2n ** 40n, 2n ** 41n].map(borrow)) each.dispose();
+  expect(collect).toHaveBeenCalledOnce();
+  collect.mockRestore();
 });
 
 test('host memory is released when its tensor and its array are both gone', async () => {

@@ -5,7 +5,7 @@ import { translating } from '../errors.js';
 import { Timeline } from '../order/timeline.js';
 import { host } from '../runtime/container.js';
 import { CPU, type Device } from '../runtime/device.js';
-import { aliasesOf, forgetAddresses, noteAddresses, notedMemory } from './aliases.js';
+import { aliasesOf, forgetAddresses, noteAddresses } from './aliases.js';
 import { withCount } from './holds.js';
 import { after, endOfWork } from './idle.js';
 import { type Exposure, Memory } from './memory.js';
@@ -28,9 +28,12 @@ export interface ForeignBytes {
   readonly release?: (() => void) | undefined;
 }
 
-/** The bytes that foreign memory holds, and the fewest since the last forced collection. */
+/**
+ * The bytes that foreign memory holds, now and after the last forced collection. Were the second to
+ * fall with each disposal, a large tensor imported again and again would force one every time.
+ */
 let heldBytes = 0;
-let lowWater = 0;
+let heldAtCollection = 0;
 
 /** Bytes that another thread, library or process owns. They go back once our work on them is done. */
 export class ForeignMemory extends Memory {
@@ -46,7 +49,8 @@ export class ForeignMemory extends Memory {
     if (device !== CPU) this.#timeline = new Timeline();
     collectIfDoubled();
     heldBytes += nbytes;
-    for (const alias of aliasesOf(this)) this.#orderWith(alias);
+    const { aliases, neighbours } = aliasesOf(this);
+    for (const alias of aliases) this.#orderWith(alias, neighbours);
     this.high = this.low + Math.max(nbytes, 1);
     noteAddresses(this);
   }
@@ -93,7 +97,6 @@ export class ForeignMemory extends Memory {
     const { hold, release, nbytes } = this.#bytes;
     after(this.#endOfWork(), () => {
       heldBytes -= nbytes;
-      lowWater = Math.min(lowWater, heldBytes);
       forgetAddresses(this);
       if (hold !== undefined) host().sharing.letGo(hold);
       // User code never runs from the middle of a call.
@@ -112,7 +115,7 @@ export class ForeignMemory extends Memory {
   }
 
   /** Takes on the identity, addresses and timeline of other memory that has some of its bytes. */
-  #orderWith(alias: Memory): void {
+  #orderWith(alias: Memory, neighbours: readonly Memory[]): void {
     this.identity = alias.identity;
     const distance = (this.pointer ?? 0) - (alias.pointer ?? 0);
     this.address = alias.address + distance;
@@ -122,7 +125,7 @@ export class ForeignMemory extends Memory {
     theirs.include(ours);
     this.#timeline = theirs;
     // It may join two that had no bytes in common.
-    for (const other of notedMemory()) {
+    for (const other of neighbours) {
       if (other instanceof ForeignMemory && other.#timeline === ours) other.#timeline = theirs;
     }
   }
@@ -130,7 +133,7 @@ export class ForeignMemory extends Memory {
 
 /** A thread that only receives allocates nothing, so no pool of its own would force a collection. */
 function collectIfDoubled(): void {
-  if (heldBytes <= Math.max(COLLECTION_FLOOR, 2 * lowWater)) return;
+  if (heldBytes <= Math.max(COLLECTION_FLOOR, 2 * heldAtCollection)) return;
   reclaim();
-  lowWater = heldBytes;
+  heldAtCollection = heldBytes;
 }

@@ -18,6 +18,8 @@ export class Lane extends Turnstile {
   submitted = 0;
   /** The host has seen the work up to here finish. */
   completed = 0;
+  /** Other libraries have its stream, and may queue work there that is not counted. */
+  isOpen = false;
   readonly #driver: Driver | undefined;
   readonly #streams: Streams | undefined;
   #stream: { readonly handle: unknown } | undefined;
@@ -60,7 +62,7 @@ export class Lane extends Turnstile {
    */
   branch(): Lane {
     this.#branch ??= new Lane(this.#driver, `${this.name}, downloads`);
-    this.#branch.follow(this, this.submitted);
+    this.#branch.follow(this, this.includeOthers().submitted);
     return this.#branch;
   }
 
@@ -75,6 +77,12 @@ export class Lane extends Turnstile {
     if (this.#isAfter(lane, position)) return;
     this.submit('wait', undefined, undefined, (stream) => this.streams.wait(stream, event));
     this.#followed.set(lane, position);
+  }
+
+  /** Counts whatever other libraries have queued so far as submitted. */
+  includeOthers(): this {
+    if (this.isOpen && this.#streams) this.submitted++;
+    return this;
   }
 
   /** The end of the work submitted so far, unless that is known to be done. */

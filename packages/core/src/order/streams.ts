@@ -64,14 +64,14 @@ export function unwatched(claim: Claim, steps: Steps): Task {
 function drain(device: Device, lanes: readonly Lane[]): void {
   finishEarlier('synchronize', fenceOf(lanes));
   device.driver?.checkHealth('synchronize');
-  for (const lane of lanes) lane.synchronize();
+  for (const lane of lanes) lane.includeOthers().synchronize();
 }
 
 async function drainAsync(device: Device, lanes: readonly Lane[]): Promise<void> {
   let ends: (Pending | undefined)[] = [];
   const mark = () => {
     device.driver?.checkHealth('synchronizeAsync');
-    ends = lanes.map((lane) => lane.end());
+    ends = lanes.map((lane) => lane.includeOthers().end());
   };
   await runAsync(asyncCall('synchronizeAsync'), fenceOf(lanes), immediately(mark));
   for (const end of ends) await end?.promise();

@@ -14,10 +14,10 @@ import { Marker } from '../order/lane.js';
 import { host } from '../runtime/container.js';
 import { CPU, type Device } from '../runtime/device.js';
 import { platforms } from '../runtime/registry.js';
+import { checkAligned } from '../tensor/borrow.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { fromDataType, toDataType } from './dlpack-dtypes.js';
 import {
-  checkAligned,
   checkPointer,
   type Handover,
   handOver,

@@ -97,13 +97,6 @@ export function incoming<D extends DType>(
   return new Tensor(new Storage(memory), layout, dtype).own(context.scope);
 }
 
-/** Device code faults on an element that is not aligned to its width. */
-export function checkAligned(operation: string, device: Device, address: number, dtype: DType) {
-  if (!device.driver || address % dtypeWidth(dtype) === 0) return;
-  const problem = `address 0x${address.toString(16)} on ${device} is not aligned for ${dtype}`;
-  throw invalid(operation, `${problem}; have its owner make an aligned copy`);
-}
-
 export function checkPointer(operation: string, name: string, pointer: unknown): number {
   const valid = typeof pointer === 'bigint' && pointer >= 0 && pointer <= Number.MAX_SAFE_INTEGER;
   if (valid) return Number(pointer);

@@ -5,9 +5,9 @@ import { invalid, show } from '../errors.js';
 import { currentStream, Stream } from '../order/streams.js';
 import { CPU, type Device, type DeviceLike, META } from '../runtime/device.js';
 import { resolveDevice } from '../runtime/devices.js';
-import { borrowedLayout, type Placement } from '../tensor/borrow.js';
+import { borrowedLayout, checkAligned, type Placement } from '../tensor/borrow.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { checkAligned, checkPointer, incoming, support } from './handover.js';
+import { checkPointer, incoming, support } from './handover.js';
 
 export interface FromSegmentOptions<D extends DType = DType> extends Placement {
   /** How many bytes of the segment may be used. */
@@ -58,6 +58,7 @@ export function streamPointer(like: Stream | DeviceLike): bigint {
     like instanceof Stream ? like : currentStream(resolveDevice('streamPointer', like));
   const way = 'only a GPU has such streams';
   const { interop } = support('streamPointer', device, (whole) => whole, way);
+  lane.isOpen = true;
   return BigInt(lane.call('streamPointer', (stream) => interop.streamAddress(stream)));
 }
 

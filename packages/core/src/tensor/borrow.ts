@@ -1,9 +1,11 @@
 import { isAnyArrayBuffer } from 'node:util/types';
 import { checkCount } from '../checks.js';
+import { type DType, dtypeWidth } from '../dtype.js';
 import { FerryError, invalid, show } from '../errors.js';
 import { checkBounds, checkShape, checkStrided, Layout } from '../layout/layout.js';
 import { resolveShape } from '../layout/views.js';
 import { BorrowedMemory, detached } from '../memory/memory.js';
+import type { Device } from '../runtime/device.js';
 
 export type BufferSource = ArrayBufferView | ArrayBufferLike;
 
@@ -60,6 +62,13 @@ function describedLayout(operation: string, options: Placement, nbytes: number, 
     shape ? resolveShape(operation, shape, numel) : [numel < 0 ? 1 : numel],
     offset,
   );
+}
+
+/** Device code faults on an element that is not aligned to its width. */
+export function checkAligned(operation: string, device: Device, address: number, dtype: DType) {
+  if (!device.driver || address % dtypeWidth(dtype) === 0) return;
+  const problem = `address 0x${address.toString(16)} on ${device} is not aligned for ${dtype}`;
+  throw invalid(operation, `${problem}; use an aligned copy, such as a clone() of its bytes`);
 }
 
 /** Node 20 has no `detached` property. */

@@ -13,6 +13,7 @@ import { asyncCall, blockingCall, type Call, completion } from '../order/call.js
 import { Task } from '../order/task.js';
 import { currentContext } from '../runtime/context.js';
 import type { Device, DeviceLike } from '../runtime/device.js';
+import { checkAligned } from './borrow.js';
 import {
   type AsyncOptions,
   convert,
@@ -157,7 +158,8 @@ export class Tensor<D extends DType = DType> {
   /** The same bytes as another dtype. Another width changes the size of the last dimension. */
   bitcast<E extends DType>(dtype: E): Tensor<E> {
     const width = dtypeWidth(checkDType('bitcast', dtype));
-    this.region('bitcast');
+    const { memory } = this.region('bitcast');
+    if (memory.borrowed) checkAligned('bitcast', memory.device, memory.pointer ?? 0, dtype);
     return new Tensor(this.#storage, views.rewidth(this.#layout, this.#width, width), dtype);
   }
 
