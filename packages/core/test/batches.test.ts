@@ -18,7 +18,7 @@ import {
   withStream,
   zeros,
 } from 'tensorferry';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { addSim, MiB, range, refuses, rejects, seeded } from './support.js';
 
 const { sim, at } = addSim({ peerAccess: false });
@@ -100,6 +100,23 @@ describe('copyAll', () => {
     expect(dst.toArray()).toEqual([0, 0]);
   });
 
+  test('an abort spoils only the pairs that were under way', async () => {
+    const cache = zeros([4096, 1], { device: at() });
+    const controller = new AbortController();
+    const { write } = sim.copyEngine;
+    let uploads = 0;
+    const spy = vi.spyOn(sim.copyEngine, 'write').mockImplementation((...args) => {
+      if (++uploads === 10) controller.abort(new Error('stop'));
+      return write(...args);
+    });
+    onTestFinished(() => spy.mockRestore());
+    const one = tensor([1]);
+    const pairs = range(4096).map((page) => [cache.select(0, page), one]);
+    await expect(copyAllAsync(pairs, { signal: controller.signal })).rejects.toThrow('stop');
+    expect([pairs[0][0].item(), pairs[4095][0].item()]).toEqual([1, 0]);
+    expect(() => cache.toBytes()).toThrow('stop');
+  });
+
   test('copies row by row when the backend declines', () => {
     const { sim, at } = addSim();
     sim.copyEngine.copyMany = () => false;
@@ -117,6 +134,16 @@ describe('moveAll', () => {
     const { write, read, copyMany } = sim.stats().callsByName;
     expect([write, read, copyMany]).toEqual([4, 4, 8]);
   });
+
+  test('between two devices is only queued, as one peer copy', () =>
+    scope(() => {
+      const parts = range(100).map((index) => full([4], index, { device: at(0) }));
+      const before = { ...sim.stats().callsByName };
+      const moved = moveAll(parts, at(1));
+      const { read, copyPeer } = sim.stats().callsByName;
+      expect([read, copyPeer]).toEqual([before.read, (before.copyPeer ?? 0) + 1]);
+      expect(moved.map((part) => part.select(0, 3).item())).toEqual(range(100));
+    }));
 
   test('keeps the kind of collection and its keys', async () => {
     const one = tensor([1]);
@@ -221,6 +248,21 @@ describe('cat and stack', () => {
       expect([...sim.hazards(), ...bare.sim.hazards()]).toEqual([]);
     }),
   );
+
+  test('a source that nothing else holds outlives a collection forced by an earlier call', async () => {
+    const { at } = addSim();
+    const growing = zeros([MiB], { device: at() });
+    const earlier = [growing.toBytesAsync(), growing.resizeAsync([4 * MiB])];
+    function* parts() {
+      yield full([MiB], 1, { device: at() });
+      // Room to grow only if the first part is freed.
+      setMemoryLimit(at(), memoryStats(at()).allocated + 16 * MiB - 512);
+      yield growing.narrow(0, 0, 1);
+    }
+    const joined = cat(parts(), 0, 'cpu');
+    const [, { reason }] = await Promise.allSettled(earlier);
+    expect([reason?.code, joined.select(0, 0).item()]).toEqual(['OUT_OF_MEMORY', 1]);
+  });
 
   test('cat keeps channels_last when all have it, and always copies', () => {
     const image = zeros([1, 3, 2, 2], { memoryFormat: 'channels_last' });

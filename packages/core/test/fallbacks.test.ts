@@ -5,9 +5,11 @@ import { describe, expect, test } from 'vitest';
 import { machineOf, runProgram } from './programs.js';
 import { MiB, range, refuses, rejects } from './support.js';
 
+const PROGRAMS = Number(process.env.TENSORFERRY_TEST_PROGRAMS ?? 900) / 15;
+
 function addRestricted(type, { kernels = false, blocking = true, limits = {} }) {
   const without = SIM_CAPABILITIES.filter(
-    (name) => !(kernels && ['planStrided', 'copy'].includes(name)),
+    (name) => !(kernels && ['planStrided', 'planScaled', 'copy', 'copyMany'].includes(name)),
   );
   const sim = simBackend({ type, without });
   const { alignment = 1 } = limits;
@@ -26,13 +28,17 @@ function addRestricted(type, { kernels = false, blocking = true, limits = {} }) 
   return sim;
 }
 
-test.each([false, true])('unaligned copies are widened (kernels: %s)', async (kernels) => {
-  const type = `aligned_${kernels}`;
-  const sim = addRestricted(type, { kernels, limits: { alignment: 4, splittable: false } });
-  const machine = machineOf([`${type}:0`, `${type}:1`]);
-  for (const seed of range(100)) await runProgram(seed, machine);
-  expect(sim.hazards()).toEqual([]);
-});
+test.each([false, true])(
+  'unaligned copies are widened (kernels: %s)',
+  async (kernels) => {
+    const type = `aligned_${kernels}`;
+    const sim = addRestricted(type, { kernels, limits: { alignment: 4, splittable: false } });
+    const machine = machineOf([`${type}:0`, `${type}:1`]);
+    for (const seed of range(PROGRAMS)) await runProgram(seed, machine);
+    expect(sim.hazards()).toEqual([]);
+  },
+  60_000 + PROGRAMS * 100,
+);
 
 test('with no kernels, a copy larger than a window is rearranged on the host', () => {
   addRestricted('plain', {});

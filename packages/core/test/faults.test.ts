@@ -1,4 +1,8 @@
 import {
+  cat,
+  catAsync,
+  copyAll,
+  copyAllAsync,
   createEvent,
   createStream,
   empty,
@@ -6,7 +10,11 @@ import {
   FerryError,
   fromBuffer,
   memoryStats,
+  moveAll,
+  moveAllAsync,
   scope,
+  stack,
+  stackAsync,
   synchronize,
   synchronizeAsync,
   tensor,
@@ -38,13 +46,36 @@ function tour(at, later) {
   });
 }
 
+const BATCHES = { cat, catAsync, copyAll, copyAllAsync, moveAll, moveAllAsync, stack, stackAsync };
+
+/** Sends bundles every way, with ties, and with a table of scales on the device. */
+function batchTour(at, later) {
+  const twin = (name, ...args) => BATCHES[later ? `${name}Async` : name](...args);
+  return scope(async () => {
+    const rows = range(4).map((row) => tensor(range(18).map((column) => 6 * row + column)));
+    const first = (await twin('moveAll', [...rows, rows[0].flip(0)], at(1))).slice(0, 4);
+    const second = await twin('moveAll', first, { device: at(0), dtype: 'int16' });
+    const scale = tensor(new Array(18).fill(2), { device: at(0) });
+    const doubled = await twin('stack', second, 0, { scale, dim: 1 });
+    await twin(
+      'copyAll',
+      first.map((row, index) => [row, doubled.select(0, index)]),
+    );
+    const column = first.map((row) => row.narrow(0, 5, 1));
+    return (await twin('cat', column, 0, { device: 'cpu', scale: 0.5 })).toArray();
+  });
+}
+
 describe.each([
   ['blocking', false, true],
   ['blocking', false, false],
   ['async', true, true],
   ['async', true, false],
 ])('%s calls (%s), peer access %s', (_, later, peerAccess) => {
-  test('a failure at each backend call in turn leaks nothing and restores the guard', async () => {
+  test.each([
+    ['one by one', tour],
+    ['in batches', batchTour],
+  ])('a failure at each backend call leaks nothing and restores the guard, %s', async (_, tour) => {
     let failures = 0;
     for (let after = 0, fired = true; fired; after++) {
       const { sim, at } = addSim({ peerAccess, seed: after });

@@ -12,6 +12,7 @@ const MACHINES = {
   'without peer access': [{ devices: 4, peerAccess: false }],
   'with peer access one way': [{ devices: 4, peerAccess: (device, peer) => device < peer }],
   'with no kernels or peer copies': [{ devices: 4, without: ['planStrided', 'fill', 'copyPeer'] }],
+  'with no streams': [{ devices: 4, without: ['streams'] }],
   'of two backends': [{}, { peerAccess: false }],
   'of a full and a minimal backend': [{}, { without: SIM_CAPABILITIES }],
 };

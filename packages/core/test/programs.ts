@@ -3,13 +3,22 @@
 import assert from 'node:assert/strict';
 import { referenceCopy } from '@tensorferry/backend-sim';
 import {
+  cat,
+  catAsync,
+  copyAll,
+  copyAllAsync,
   createEvent,
   createStream,
   currentStream,
   dtypeWidth,
   emptyCache,
   fromBuffer,
+  moveAll,
+  moveAllAsync,
+  stack,
+  stackAsync,
   synchronize,
+  tensor,
   withDevice,
   withStream,
 } from 'tensorferry';
@@ -54,6 +63,11 @@ class Program {
       'copy',
       'copy',
       'convert',
+      'batch',
+      'moveMany',
+      'join',
+      'scaled',
+      'pages',
       'fill',
       'resize',
       'read',
@@ -64,11 +78,17 @@ class Program {
     const move = this.items.length < 3 ? 'create' : pick(moves);
     const later = this.random(2) === 0;
     this.log.push(`${move}${later ? ' async' : ''}`);
+    return this.anywhere(() => this[move](later));
+  }
+
+  /** Runs `call` with any current device and streams. */
+  anywhere(call) {
+    const { pick } = this.random;
     const inContext = this.machine.reduce(
       (inner, { streams }) =>
         () =>
           withStream(pick(streams), inner),
-      () => withDevice(pick(this.machine).device, () => this[move](later)),
+      () => withDevice(pick(this.machine).device, call),
     );
     return inContext();
   }
@@ -95,18 +115,94 @@ class Program {
   }
 
   copy(later) {
-    const [to, from] = [this.random.pick(this.items), this.random.pick(this.items)];
-    let [dst, src] = [this.viewOf(to), this.viewOf(from)];
-    for (const dim of [0, 1]) {
-      const size = Math.min(dst.shape[dim], src.shape[dim]);
-      if (src.shape[dim] === 1) continue;
-      [dst, src] = [dst, src].map((view) =>
-        view.narrow(dim, this.random(view.shape[dim] - size + 1), size),
-      );
-    }
-    model(to, dst, from, src.expand(dst.shape));
+    const [dst, src] = this.modelledPair(this.anyItem(), this.anyItem());
     if (later) this.expect(dst.copyFromAsync(src));
     else dst.copyFrom(src);
+  }
+
+  /** Mostly between the rows of two tensors, so that the pairs are independent and travel together. */
+  batch(later) {
+    const { random } = this;
+    const [to, from] = [this.anyItem(), this.anyItem()];
+    const pairs = range(Math.min(to.owner.shape[0], 12)).map((row) =>
+      random(8) === 0
+        ? this.modelledPair(this.anyItem(), this.anyItem())
+        : this.modelledPair(to, from, to.owner.narrow(0, row, 1)),
+    );
+    if (later) this.expect(copyAllAsync(pairs));
+    else copyAll(pairs);
+  }
+
+  moveMany(later) {
+    const items = range(2 + this.random(5)).map(() => this.anyItem());
+    const views = items.map((item) => this.viewOf(item));
+    const { device } = this.random.pick(this.machine);
+    const dtype = this.random.pick([undefined, ...DTYPES]);
+    const scaling = dtype && this.random(3) === 0 ? { scale: -1, bias: 3 } : undefined;
+    const expected = views.map((view, at) =>
+      scaling ? bytesScaled(items[at], view, dtype, scaling) : bytesSeen(items[at], view, dtype),
+    );
+    const memoryFormat = this.random.pick(['preserve', 'contiguous']);
+    const target = { device, dtype, memoryFormat, copy: true, ...scaling };
+    if (later) this.check(moveAllAsync(views, target), expected);
+    else this.check(moveAll(views, target), expected);
+  }
+
+  join(later) {
+    const { random } = this;
+    const items = range(2 + random(4)).map(() => this.anyItem());
+    const wide = items.map((item) => this.viewOf(item));
+    const columns = Math.min(...wide.map(({ shape }) => shape[1]));
+    const stacking = random(2) === 0;
+    const views = wide.map((view) =>
+      view.slice(0, 0, stacking ? 1 : undefined).narrow(1, 0, columns),
+    );
+    const rows = views.reduce((sum, { shape }) => sum + shape[0], 0);
+    const dtype = random.pick(DTYPES);
+    const plain = new Uint8Array(
+      Buffer.concat(views.map((view, at) => bytesSeen(items[at], view, 'float64'))),
+    );
+    const joined = rowMajor([rows, columns], 'float64');
+    const scaling = random(2) === 0 ? this.scalingFor(joined.shape) : undefined;
+    const expected = scaling
+      ? bytesScaled({ bytes: plain }, joined, dtype, scaling)
+      : new Uint8Array(Buffer.concat(views.map((view, at) => bytesSeen(items[at], view, dtype))));
+    this.withFactors(scaling, (factors) => {
+      const target = { device: random.pick(this.machine).device, dtype, ...factors };
+      const join = stacking ? [stack, stackAsync] : [cat, catAsync];
+      const result = join[Number(later)](views, 0, target);
+      this.check(later ? result.then((owner) => [owner]) : [result], [expected]);
+    });
+  }
+
+  scaled(later) {
+    const to = this.anyItem();
+    const from = this.random(4) === 0 ? to : this.anyItem();
+    const [dst, src] = this.fitted(this.viewOf(to), this.viewOf(from));
+    const scaling = this.scalingFor(dst.shape);
+    const bytes = bytesScaled(from, src.expand(dst.shape), dst.dtype, scaling);
+    model(to, dst, { bytes }, rowMajor(dst.shape, dst.dtype));
+    this.withFactors(scaling, (factors) =>
+      later ? this.expect(dst.copyFromAsync(src, factors)) : dst.copyFrom(src, factors),
+    );
+  }
+
+  /** Calls on the pages of one tensor and on all of it, now and then more than its queues keep apart. */
+  pages() {
+    const { random } = this;
+    const item = this.anyItem();
+    const { owner } = item;
+    const crowded = this.scale === 1 && random(20) === 0;
+    for (let left = crowded ? 300 : 6; left > 0; left--) {
+      const start = random(owner.shape[0]);
+      const page = owner.slice(0, start, start + (1 + random(2)) * this.scale);
+      const later = crowded || random(4) > 0;
+      this.anywhere(() =>
+        random(2) === 0
+          ? this.fill(later, item, page)
+          : this.read(later, item, random(2) === 0 ? owner : page),
+      );
+    }
   }
 
   convert(later) {
@@ -125,9 +221,8 @@ class Program {
     else keep(src.to(target));
   }
 
-  fill(later) {
-    const item = this.random.pick(this.items);
-    const [dst, value] = [this.viewOf(item), this.random(100)];
+  fill(later, item = this.anyItem(), dst = this.viewOf(item)) {
+    const value = this.random(100);
     const scalar = fromBuffer(Uint8Array.of(value));
     model(item, dst, { bytes: scalar.data() }, scalar.expand(dst.shape));
     if (later) this.expect(dst.fillAsync(value));
@@ -148,9 +243,7 @@ class Program {
     else owner.resize(shape);
   }
 
-  read(later) {
-    const item = this.random.pick(this.items);
-    const view = this.viewOf(item);
+  read(later, item = this.anyItem(), view = this.viewOf(item)) {
     const expected = bytesSeen(item, view);
     const check = (bytes) => assert.deepEqual(bytes, expected);
     if (later) this.expect(view.toBytesAsync().then(check));
@@ -173,6 +266,56 @@ class Program {
       () => pick(pick(this.machine).streams).wait(event()),
       () => device !== 'cpu' && this.random(4) === 0 && emptyCache(device),
     ])();
+  }
+
+  anyItem() {
+    return this.random.pick(this.items);
+  }
+
+  /** Narrows two views until one can be copied to the other. */
+  fitted(dst, src) {
+    let pair = [dst, src];
+    for (const dim of [0, 1]) {
+      const size = Math.min(dst.shape[dim], src.shape[dim]);
+      if (src.shape[dim] === 1) continue;
+      pair = pair.map((view) => view.narrow(dim, this.random(view.shape[dim] - size + 1), size));
+    }
+    return pair;
+  }
+
+  /** The two ends of a copy that the model has already made. */
+  modelledPair(to, from, view = this.viewOf(to)) {
+    const [dst, src] = this.fitted(view, this.viewOf(from));
+    model(to, dst, from, src.expand(dst.shape));
+    return [dst, src];
+  }
+
+  /** The products are exact, so that the model needs no fused multiply-add. */
+  scalingFor(shape) {
+    const { random } = this;
+    const dim = random.pick([0, -1]);
+    const factor = (draw) => (random(3) === 0 ? draw() : range(shape.at(dim)).map(draw));
+    const scale = factor(() => random.pick([1, -1, 0.5, 2]));
+    return { scale, bias: factor(() => random(9)), dim };
+  }
+
+  /** Sometimes passes the scale as a tensor, which is overwritten and disposed straight afterwards. */
+  withFactors(scaling, call) {
+    if (!scaling || this.random(2) === 0) return void call(scaling);
+    const { device } = this.random.pick(this.machine);
+    using scale = this.anywhere(() => tensor(scaling.scale, { device }));
+    call({ ...scaling, scale });
+    this.expect(this.anywhere(() => scale.fillAsync(99)));
+  }
+
+  /** Reads new owners, or a promise of them, and disposes them. */
+  check(made, expected) {
+    const read = async (owners) => {
+      const reading = owners.map((owner) => this.anywhere(() => owner.toBytesAsync()));
+      for (const owner of owners) owner.dispose();
+      assert.deepEqual(await Promise.all(reading), expected);
+    };
+    this.expect(made instanceof Promise ? made.then(read) : read(made));
   }
 
   viewOf({ owner }) {
@@ -209,8 +352,24 @@ function model(to, dst, from, src) {
   referenceCopy(plan, to.bytes, dst.offset * dstWidth, from.bytes, src.offset * srcWidth);
 }
 
+const rowMajor = (shape, dtype) => ({ dtype, shape, strides: [shape[1], 1], offset: 0 });
+
 function bytesSeen(item, view, dtype = view.dtype) {
-  const bytes = new Uint8Array(view.numel * dtypeWidth(dtype));
-  model({ bytes }, { dtype, strides: [view.shape[1], 1], offset: 0 }, item, view);
+  const [rows, columns] = view.shape;
+  const bytes = new Uint8Array(rows * columns * dtypeWidth(dtype));
+  model({ bytes }, rowMajor(view.shape, dtype), item, view);
   return bytes;
+}
+
+function bytesScaled(item, view, dtype, { scale, bias, dim }) {
+  const [, columns] = view.shape;
+  const values = new Float32Array(bytesSeen(item, view, 'float32').buffer).map((value, at) => {
+    const index = dim === 0 ? Math.floor(at / columns) : at % columns;
+    return value * (scale[index] ?? scale) + (bias[index] ?? bias);
+  });
+  return bytesSeen(
+    { bytes: new Uint8Array(values.buffer) },
+    rowMajor(view.shape, 'float32'),
+    dtype,
+  );
 }

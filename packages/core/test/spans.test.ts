@@ -9,6 +9,7 @@ import {
   zeros,
 } from 'tensorferry';
 import { describe, expect, test } from 'vitest';
+import { predecessors } from '../src/order/operation.js';
 import { Spans } from '../src/order/spans.js';
 import { addSim, MiB, range, rejects, seeded } from './support.js';
 
@@ -42,6 +43,30 @@ describe('disjoint spans of one storage', () => {
     open(7);
     await computing;
     expect((await whole).flat()).toEqual([7, 7, 0, 0]);
+  });
+
+  test('mixed with calls on all of it, leave a call only a few to follow', async () => {
+    const { at } = addSim();
+    const cache = zeros([1000, 1], { device: at() });
+    const calls = range(1000).flatMap((page) => [
+      cache.toTypedArrayAsync(),
+      cache.select(0, page).fillAsync(1),
+    ]);
+    expect(predecessors({ reads: [], writes: [cache.storage.memory] }).length).toBeLessThan(200);
+    const seen = (await Promise.all(calls)).filter((_, index) => index % 2 === 0);
+    expect(seen.map((array) => array.indexOf(0))).toEqual(range(1000));
+  });
+
+  test('stay apart from an unfinished withData, however many calls are queued', async () => {
+    const cache = zeros([200, 1]);
+    const [first, second] = [cache.select(0, 0), cache.select(0, 1)];
+    let reading;
+    const computing = first.withData('read', () => reading);
+    const calls = range(100).map(() => cache.slice(0, 1).withData('read', () => {}));
+    calls.push(...range(100).map(() => cache.toArrayAsync()));
+    reading = second.fillAsync(1).then(() => second.itemAsync());
+    expect(await computing).toBe(1);
+    await Promise.all(calls);
   });
 
   test('are told apart through data() too', async () => {

@@ -30,6 +30,21 @@ function labelled({ traceEvents }) {
 }
 
 describe('a trace', () => {
+  test('is written whole, with times that Perfetto keeps exactly', async () => {
+    const { at } = addSim();
+    const folder = await mkdtemp(join(tmpdir(), 'trace-'));
+    onTestFinished(() => rm(folder, { recursive: true }));
+    const target = zeros([4], { device: at() });
+    const trace = startTrace();
+    for (const value of range(1500)) target.fill(value);
+    const data = await trace.stop(join(folder, 'trace.json'));
+    expect(JSON.parse(await readFile(join(folder, 'trace.json'), 'utf8'))).toEqual(data);
+    const slices = data.traceEvents.filter(({ ph }) => ph === 'X');
+    const times = slices.flatMap(({ ts, dur }) => [ts * 1000, ts * 1000 + dur * 1000]);
+    expect(times).toHaveLength(3000);
+    expect(times).toEqual(times.map(Math.trunc).toSorted((a, b) => a - b));
+  });
+
   test('shows allocations, routes, copies and waits by device and stream', async () => {
     const { sim, at } = addSim();
     const folder = await mkdtemp(join(tmpdir(), 'trace-'));
@@ -127,4 +142,11 @@ test('routeOf names the route, and moves nothing', () => {
   expect(routeOf(gpu, gpu.transpose(0, 1)).overlaps).toBe(true);
   refuses(() => routeOf(gpu, empty([3])), 'SHAPE_MISMATCH', /^routeOf/);
   expect(sim.stats().queued).toBe(0);
+});
+
+test('routeOf counts on a queued resize, as the copy would', async () => {
+  const growing = zeros([4], { device: addSim().at() });
+  const resizing = growing.resizeAsync([1_000_000]);
+  expect(routeOf(growing, empty([1_000_000])).kind).toBe('staged');
+  await resizing;
 });

@@ -38,10 +38,21 @@ export function* copyTogether(call: Call, copies: readonly PlannedCopy[]): Steps
     legs.push(legOf(call, dst, src, plan));
   }
   const begun = new Uint8Array(legs.length);
+  const arrived = new Float64Array(legs.length);
   try {
-    yield* transfer(call, legs, { onWrite: (leg) => begun.fill(1, leg, leg + 1) });
+    yield* transfer(call, legs, {
+      onWrite(leg) {
+        begun[leg] = 1;
+      },
+      onProgress(leg, elements) {
+        arrived[leg] += elements;
+      },
+    });
   } catch (error) {
-    for (const [leg, { dst }] of copies.entries()) if (begun[leg]) markDamaged(dst, error);
+    for (const [leg, { dst, plan }] of copies.entries()) {
+      if (arrived[leg] === plan.count) markWritten(dst);
+      else if (begun[leg]) markDamaged(dst, error);
+    }
     throw error;
   }
   for (const { dst } of copies) markWritten(dst);

@@ -37,7 +37,8 @@ export function needsOf({ route }: Passage) {
   if (route.kind === 'direct' || route.kind === 'windows') return undefined;
   if (route.kind === 'bundled') {
     const { direct, nbytes } = route.bundle;
-    return direct ? undefined : { nbytes, slot: true, packs: true, unpacks: true };
+    if (direct) return undefined;
+    return { nbytes, slot: !isBetweenPeers(route.bundle), packs: true, unpacks: true };
   }
   const { cut, packs, unpacks, kind } = route;
   return { nbytes: cut.boxes[0].nbytes, slot: kind === 'staged', packs, unpacks };
@@ -88,8 +89,7 @@ function pieceChunk(
     return oneCall('send', () => send(dst.address + dstOffset), events);
   }
   if (route.kind !== 'peer') return staged(leg, ring, send, receive, events);
-  const run = { strides: [1], dtype: box.pack.dstDType };
-  const flat = new Plan([box.pack.count], run, run);
+  const flat = flatPlan(box.nbytes);
   const sendToPeer = (): undefined => {
     const packed = (src as DeviceEnd).packed(srcOffset, pack);
     (dst as DeviceEnd).unpacking(dstOffset, unpack, (wire) => wire.copyFrom(packed, flat));
@@ -109,6 +109,7 @@ function bundleChunk(index: number, bundle: Bundle, means: Means): Chunk {
     },
   };
   if (bundle.direct) return oneCall('send', () => bundle.copyDirectly(), events);
+  if (isBetweenPeers(bundle)) return oneCall('send', () => sendBundleToPeer(bundle), events);
   const send: Step = (address) => {
     const wire = hostSpan(address, nbytes);
     if (src instanceof HostEnd) return bundle.packOnHost(wire);
@@ -124,6 +125,20 @@ function bundleChunk(index: number, bundle: Bundle, means: Means): Chunk {
   const receive: Step = (address) => received(dst, () => unload(hostSpan(address, nbytes)));
   return staged(first, means.ring, send, receive, events);
 }
+
+const isBetweenPeers = ({ first: { dst, src }, nbytes }: Bundle): boolean =>
+  dst instanceof DeviceEnd && src instanceof DeviceEnd && dst.reaches(src, flatPlan(nbytes));
+
+function sendBundleToPeer(bundle: Bundle): undefined {
+  const { dst, src } = bundle.first;
+  const [to, from] = [dst, src].map((end) => (end as DeviceEnd).scratch as DeviceEnd);
+  bundle.packOnDevice(from);
+  to.copyFrom(from, flatPlan(bundle.nbytes));
+  bundle.unpackOnDevice(to);
+}
+
+const BYTES = { strides: [1], dtype: 'uint8' } as const;
+const flatPlan = (nbytes: number): Plan => new Plan([nbytes], BYTES, BYTES);
 
 function staged(
   leg: Leg,

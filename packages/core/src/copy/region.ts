@@ -69,9 +69,15 @@ export const endAt = (memory: Memory, offset: number, context: Context): HostEnd
     ? new HostEnd(memory, offset)
     : new DeviceEnd(memory, offset, laneOf(context, memory.device));
 
-/** `endAt`, ordered on a device only against work on the region's own span. */
-function endIn(region: Region, offset: number, context: Context): HostEnd | DeviceEnd {
-  const { memory } = region;
+/** The end `shift` bytes from a region's index 0, ordered only against work on the region's span. */
+export function endIn(
+  { context }: Call,
+  region: Region,
+  width: number,
+  shift: number,
+): HostEnd | DeviceEnd {
+  const { memory, layout } = region;
+  const offset = layout.offset * width + shift;
   if (memory.device === CPU) return new HostEnd(memory, offset);
   return new DeviceEnd(memory, offset, laneOf(context, memory.device), trackOf(region));
 }
@@ -79,12 +85,12 @@ function endIn(region: Region, offset: number, context: Context): HostEnd | Devi
 export function dstEnd(call: Call, dst: Region, plan: Plan): HostEnd | DeviceEnd {
   dst.memory.checkWritable(call.operation);
   checkStillFits(call, dst, plan.dstWidth);
-  return endIn(dst, dst.layout.offset * plan.dstWidth + plan.dstShift, call.context);
+  return endIn(call, dst, plan.dstWidth, plan.dstShift);
 }
 
 export function srcEnd(call: Call, src: Region, plan: Plan): HostEnd | DeviceEnd {
   checkStillFits(call, src, plan.srcWidth);
-  return endIn(src, src.layout.offset * plan.srcWidth + plan.srcShift, call.context);
+  return endIn(call, src, plan.srcWidth, plan.srcShift);
 }
 
 /** When the turn comes: the region may have counted on an async resize that then failed. */

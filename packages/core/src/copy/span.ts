@@ -11,8 +11,8 @@ import type { Region } from './region.js';
 class Span implements DeviceResource {
   readonly device: Device;
   readonly identity: unknown;
-  readonly low: number;
-  readonly high: number;
+  low: number;
+  high: number;
   readonly #memory: Memory;
 
   constructor({ memory, layout, dtype }: Region) {
@@ -24,6 +24,14 @@ class Span implements DeviceResource {
     this.identity = memory.identity;
     this.low = memory.low + start - (start % unit);
     this.high = memory.low + roundUp(layout.end * width, unit);
+  }
+
+  /** Grows to cover another of the same memory, unless there is a gap between them. */
+  absorb({ low, high }: Span): boolean {
+    if (high < this.low || this.high < low) return false;
+    this.low = Math.min(this.low, low);
+    this.high = Math.max(this.high, high);
+    return true;
   }
 
   hold(): void {
@@ -41,6 +49,21 @@ const isWhole = ({ memory, layout, dtype }: Region): boolean =>
 /** What an operation on the region claims. One with no bytes is ordered as if it had them all. */
 export const spanOf = (region: Region): DeviceResource =>
   region.layout.numel === 0 || isWhole(region) ? region.memory : new Span(region);
+
+/** What a batch claims. Rows or columns of one tensor become one span, and not a queue each. */
+export function spansOf(regions: readonly Region[]): DeviceResource[] {
+  const latest = new Map<Memory, Span>();
+  const spans: DeviceResource[] = [];
+  for (const region of regions) {
+    const span = spanOf(region);
+    if (span instanceof Span) {
+      if (latest.get(region.memory)?.absorb(span)) continue;
+      latest.set(region.memory, span);
+    }
+    spans.push(span);
+  }
+  return spans;
+}
 
 /** For an operation whose turn has come. */
 export function trackOf(region: Region): Track | undefined {

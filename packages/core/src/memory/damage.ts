@@ -35,13 +35,15 @@ export class Damage {
     const start = layout.start * width;
     const end = layout.end * width;
     const gapless = layout.numel === layout.end - layout.start;
-    const left = this.#wounds.flatMap((wound) => {
-      if (wound.width === width && sameView(wound.layout, layout)) return [];
-      if (!gapless) return [wound];
-      const before = { ...wound, end: Math.min(wound.end, start) };
-      const after = { ...wound, start: Math.max(wound.start, end) };
-      return [before, after].filter((part) => part.start < part.end);
-    });
+    const left: Wound[] = [];
+    for (const wound of this.#wounds) {
+      if (wound.width === width && sameView(wound.layout, layout)) continue;
+      if (!gapless || wound.end <= start || end <= wound.start) left.push(wound);
+      else {
+        if (wound.start < start) left.push({ ...wound, end: start });
+        if (end < wound.end) left.push({ ...wound, start: end });
+      }
+    }
     return left.length > 0 ? new Damage(left) : undefined;
   }
 }

@@ -4,14 +4,7 @@ import { checkSignal } from '../checks.js';
 
 import { type Context, currentContext, laneOf, withContext } from '../runtime/context.js';
 import { CPU, type Device } from '../runtime/device.js';
-import {
-  type Claim,
-  enqueue,
-  finishEarlier,
-  holding,
-  Operation,
-  type Resource,
-} from './operation.js';
+import { type Claim, cutIn, enqueue, Operation, type Resource } from './operation.js';
 import { PromiseOnly, type Steps, Task } from './task.js';
 import { claimWithin, Turn } from './turn.js';
 
@@ -55,8 +48,7 @@ export function claimOf(
 
 export function runBlocking(call: Call, claim: Claim, steps: Steps): void {
   const own = claimWithin(call.operation, call.context.turns, new Operation(), claim);
-  finishEarlier(call.operation, own);
-  new Task(holding(claim, steps)).wait(call.operation);
+  new Task(cutIn(call.operation, own, steps)).wait(call.operation);
 }
 
 /** Resolves once the steps have ended. An abort that comes before its turn rejects at once. */

@@ -2,7 +2,7 @@
 // Order is kept at two levels. Here, on the host: an operation starts once every earlier one that
 // it conflicts with has submitted all its work. Then on the device: see Note [Stream order].
 import { Queues, type Range } from './queues.js';
-import { type Steps, settled, Task } from './task.js';
+import { immediately, type Steps, settled, Task } from './task.js';
 
 /** Something that operations queue for: memory, or a stream. */
 export interface Resource extends Range {
@@ -35,6 +35,11 @@ export class Operation {
 /** By identity. Idle memory has none, and so carries no bookkeeping. */
 const queues = new Map<unknown, Queues>();
 
+/** An operation that would follow more than this has their queues joined first. */
+const MOST_EARLIER = 64;
+/** How many unfinished operations run user code. */
+let turns = 0;
+
 export const nothingIsQueued = (): boolean => queues.size === 0;
 
 /** The unfinished operations that a claim must follow. */
@@ -58,10 +63,13 @@ export function finishEarlier(name: string, claim: Claim): void {
   for (const { task } of predecessors(claim)) task?.finish(name);
 }
 
-/** For a blocking call whose turn has come: nothing else can be called meanwhile, so it joins no queue. */
-export function* holding<T>({ reads, writes }: Claim, steps: Steps<T>): Steps<T> {
+/** A blocking call joins no queue, since nothing else can be called meanwhile. */
+export function* cutIn<T>(name: string, claim: Claim, steps: Steps<T>): Steps<T> {
+  const { reads, writes } = claim;
+  // Held first: the earlier operations may force a collection.
   for (const group of [reads, writes]) for (const resource of group) resource.hold();
   try {
+    finishEarlier(name, claim);
     return yield* steps;
   } finally {
     for (const group of [reads, writes]) for (const resource of group) resource.release();
@@ -70,6 +78,40 @@ export function* holding<T>({ reads, writes }: Claim, steps: Steps<T>): Steps<T>
 
 /** Joins the queues now, and runs `steps` when its turn comes, which may be at once. */
 export function enqueue<T>(claim: Claim, steps: Steps<T>, operation = new Operation()): Task<T> {
+  let earlier = predecessors(claim);
+  // User code might be waiting for an operation that the joining would put behind it.
+  if (earlier.length > MOST_EARLIER && turns === 0) {
+    for (const resource of [...claim.reads, ...claim.writes]) {
+      if (!(resource instanceof Turnstile)) joinQueuesAround(resource);
+    }
+    earlier = predecessors(claim);
+  }
+  return start(operation, claim, earlier, steps);
+}
+
+/**
+ * Calls on the parts of a storage, mixed with calls on all of it, would each follow all the others.
+ * A write that does nothing follows them once, and stands for them. It can only add waits.
+ */
+function joinQueuesAround(resource: Resource): void {
+  const met = queues.get(resource.identity)?.overlapping(resource) ?? [];
+  if (met.reduce((sum, queue) => sum + queue.size, 0) <= MOST_EARLIER) return;
+  const low = met.reduce((least, queue) => Math.min(least, queue.low), Infinity);
+  const high = met.reduce((most, queue) => Math.max(most, queue.high), 0);
+  const all = { identity: resource.identity, low, high, hold: nothing, release: nothing };
+  const claim = { reads: [], writes: [all] };
+  start(new Operation(), claim, predecessors(claim), immediately(nothing));
+}
+
+const nothing = (): void => {};
+
+function start<T>(
+  operation: Operation,
+  claim: Claim,
+  earlier: Operation[],
+  steps: Steps<T>,
+): Task<T> {
+  operation.earlier = earlier.reverse();
   const task = new Task(takeTurn(operation, claim, steps));
   operation.task = task;
   return task;
@@ -78,7 +120,7 @@ export function enqueue<T>(claim: Claim, steps: Steps<T>, operation = new Operat
 function* takeTurn<T>(operation: Operation, claim: Claim, steps: Steps<T>): Steps<T> {
   const { reads, writes, fences = [] } = claim;
   operation.claim = claim;
-  operation.earlier = predecessors(claim).reverse();
+  if (operation.guests) turns++;
   for (const resource of reads) join(resource).open(resource).addReader(operation);
   for (const resource of fences) join(resource).open(resource).replaceReaders(operation);
   for (const resource of writes) join(resource).overwrite(resource, operation);
@@ -90,6 +132,7 @@ function* takeTurn<T>(operation: Operation, claim: Claim, steps: Steps<T>): Step
     return yield* steps;
   } finally {
     operation.claim = NO_CLAIM;
+    if (operation.guests) turns--;
     for (const group of [reads, writes, fences]) {
       for (const resource of group) leave(resource, operation);
     }

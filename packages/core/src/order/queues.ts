@@ -23,8 +23,8 @@ export class Queue implements Range {
     return [...(this.#reader ? [this.#reader] : []), ...(this.#moreReaders ?? [])];
   }
 
-  get isEmpty(): boolean {
-    return !this.writer && !this.#reader && !this.#moreReaders?.size;
+  get size(): number {
+    return (this.writer ? 1 : 0) + (this.#reader ? 1 : 0) + (this.#moreReaders?.size ?? 0);
   }
 
   addReader(operation: Operation): void {
@@ -90,7 +90,7 @@ export class Queues {
   leave(range: Range, operation: Operation): void {
     const queue = this.open(range);
     queue.remove(operation);
-    if (queue.isEmpty) this.#close(queue);
+    if (queue.size === 0) this.#close(queue);
   }
 
   #close(queue: Queue): void {
@@ -101,7 +101,8 @@ export class Queues {
   }
 
   #shelfFor({ low, high }: Range): Shelf {
-    const longest = high - low > 2 ** 31 ? Infinity : 2 ** 32 / (1 << (Math.clz32(high - low) & 28));
+    const longest =
+      high - low > 2 ** 31 ? Infinity : 2 ** 32 / (1 << (Math.clz32(high - low) & 28));
     for (const shelf of this.#shelves) if (shelf.longest === longest) return shelf;
     const shelf = { longest, sorted: [] };
     this.#shelves.push(shelf);

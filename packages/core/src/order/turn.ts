@@ -69,8 +69,10 @@ export function claimWithin(
   if (active.length === 0) return claim;
   const shared = active.reduce((result, turn) => turn.admit(guest, result), claim);
   const ahead = new Set(predecessors(shared));
-  for (const { earlier, guests = [] } of ahead) {
-    for (const each of [...earlier, ...guests]) ahead.add(each);
+  for (const operation of ahead) {
+    // One that shares all these turns passed this same check.
+    if (active.every((turn) => turn.operation.guests?.has(operation))) continue;
+    for (const each of [...operation.earlier, ...(operation.guests ?? [])]) ahead.add(each);
   }
   if (!active.some(({ operation }) => ahead.has(operation))) return shared;
   throw invalid(

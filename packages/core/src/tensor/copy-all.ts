@@ -1,7 +1,7 @@
 import { checkNoMore, checkOptions, listOf } from '../checks.js';
 import { copyInOrder, type PlannedCopy } from '../copy/copy-all.js';
 import { planCopy } from '../copy/region.js';
-import { spanOf } from '../copy/span.js';
+import { spansOf } from '../copy/span.js';
 import { invalid, show } from '../errors.js';
 import {
   asyncCall,
@@ -55,8 +55,4 @@ function planAll({ operation }: Call, pairs: Iterable<CopyPair>): PlannedCopy[] 
 }
 
 const claimFor = ({ context }: Call, copies: readonly PlannedCopy[]) =>
-  claimOf(
-    context,
-    copies.map(({ dst }) => spanOf(dst)),
-    copies.map(({ src }) => spanOf(src)),
-  );
+  claimOf(context, spansOf(copies.map(({ dst }) => dst)), spansOf(copies.map(({ src }) => src)));

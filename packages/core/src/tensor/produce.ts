@@ -2,20 +2,13 @@
 import { copyTogether, type PlannedCopy } from '../copy/copy-all.js';
 import { checkHasData, planCopy, type Region } from '../copy/region.js';
 import { ScaledCopy, type Scaling, sourcesOf } from '../copy/scaled.js';
-import { spanOf } from '../copy/span.js';
+import { spansOf } from '../copy/span.js';
 import { type DType, dtypeWidth } from '../dtype.js';
 import type { Layout } from '../layout/layout.js';
 import { Memory } from '../memory/memory.js';
 import type { Pool } from '../memory/pool.js';
 import { captureOrigin } from '../memory/snapshot.js';
-import {
-  type Call,
-  claimOf,
-  completion,
-  type DeviceResource,
-  runAsync,
-  runBlocking,
-} from '../order/call.js';
+import { type Call, claimOf, completion, runAsync, runBlocking } from '../order/call.js';
 import type { Claim } from '../order/operation.js';
 import { breathe, NEXT_TURN, type Steps } from '../order/task.js';
 import { laneOf } from '../runtime/context.js';
@@ -100,16 +93,16 @@ class Production {
         (pinned && needsStarting(pinningDevice(context))));
     const known =
       like === undefined || starting ? undefined : resolveDevice(operation, like, context);
-    const sources: DeviceResource[] = [];
+    const sources: Region[] = [];
     const staying = orders.map((order) => {
       if (!starting && this.#stays(order, known)) return true;
       for (const { src, scaling } of order.parts) {
-        sources.push(spanOf(src));
-        if (scaling) sources.push(...sourcesOf(scaling).map(spanOf));
+        sources.push(src);
+        if (scaling) sources.push(...sourcesOf(scaling));
       }
       return starting;
     });
-    const { reads } = claimOf(context, [], sources);
+    const { reads } = claimOf(context, [], spansOf(sources));
     const stream = starting ? STARTING : known && sources.length > 0 && laneOf(context, known);
     this.claim = { reads: stream ? [...reads, stream] : reads, writes: [] };
     orders.forEach(({ unchanged }, index) => {
@@ -143,7 +136,10 @@ class Production {
       this.#make(index, memory);
       if (breathe(index)) yield NEXT_TURN;
     }
-    for (const copy of this.#alone) yield* copy.steps(this.#call);
+    for (const [index, copy] of this.#alone.entries()) {
+      yield breathe(index);
+      yield* copy.steps(this.#call);
+    }
     if (this.#together.length > 0) yield* copyTogether(this.#call, this.#together);
   }
 

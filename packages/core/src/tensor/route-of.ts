@@ -1,6 +1,5 @@
-import { legOf } from '../copy/copy.js';
 import { describeRoute, type RouteDescription } from '../copy/describe-route.js';
-import { mayOverlap, planCopy } from '../copy/region.js';
+import { endIn, mayOverlap, planCopy } from '../copy/region.js';
 import { SLOT_BYTES } from '../copy/ring.js';
 import { chooseRoute } from '../copy/route.js';
 import { blockingCall } from '../order/call.js';
@@ -17,7 +16,12 @@ export function routeOf(dst: Tensor, src: Tensor): CopyRoute {
   const [to, from] = [dst, src].map((each) => checkTensor('routeOf', each).region('routeOf'));
   const plan = planCopy('routeOf', to, from);
   if (!plan) return { kind: 'none', overlaps: false };
-  const leg = legOf(call, to, from, plan);
+  // Not `legOf`, which would refuse bytes that a queued resize has yet to add.
+  const leg = {
+    dst: endIn(call, to, plan.dstWidth, plan.dstShift),
+    src: endIn(call, from, plan.srcWidth, plan.srcShift),
+    plan,
+  };
   const route = describeRoute(leg, chooseRoute(leg, SLOT_BYTES));
   return { ...route, overlaps: mayOverlap(to, from, plan) };
 }

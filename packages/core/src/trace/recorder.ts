@@ -22,9 +22,13 @@ export interface TraceEvent {
 /** About 200 MB as JSON, which is as much as the viewers take with ease. */
 const MOST_EVENTS = 1_000_000;
 const HOST = 'cpu';
-const MICROSECONDS = 1000;
 
-const now = (): number => performance.now() * MICROSECONDS;
+/**
+ * Perfetto cuts times to whole nanoseconds, and drops a slice that then overlaps the one before.
+ * Eighths of a microsecond survive that, and add up exactly.
+ */
+const microseconds = (milliseconds: number): number => Math.round(milliseconds * 8000) / 8;
+const now = (): number => microseconds(performance.now());
 
 /** @internal */
 export class Recorder implements Tracer {
@@ -59,7 +63,7 @@ export class Recorder implements Tracer {
     const entry = this.#clocks.get(lane) ?? { clock: new StreamClock(lane), timed: [] };
     this.#clocks.set(lane, entry);
     return entry.clock.time(submit, (start, end) =>
-      entry.timed.push(slice(start * MICROSECONDS, (end - start) * MICROSECONDS)),
+      entry.timed.push(slice(microseconds(start), microseconds(end) - microseconds(start))),
     );
   }
 
@@ -88,7 +92,7 @@ export class Recorder implements Tracer {
   async finish(): Promise<TraceEvent[]> {
     for (const { clock, timed } of this.#clocks.values()) {
       await clock.finish();
-      for (const event of timed) event.ts += clock.offset * MICROSECONDS;
+      for (const event of timed) event.ts += microseconds(clock.offset);
     }
     return this.#events.slice();
   }

@@ -16,6 +16,19 @@ export interface Trace extends Disposable {
   dispose(): void;
 }
 
+/** A millisecond or two of work. */
+const EVENTS_PER_WRITE = 1000;
+
+/** In pieces: all at once, a long trace would hold the event loop for seconds. */
+function* jsonOf({ traceEvents, dropped }: TraceData): Iterable<string> {
+  yield '{"traceEvents":[';
+  for (let at = 0; at < traceEvents.length; at += EVENTS_PER_WRITE) {
+    const list = JSON.stringify(traceEvents.slice(at, at + EVENTS_PER_WRITE));
+    yield (at > 0 ? ',' : '') + list.slice(1, -1);
+  }
+  yield `],"dropped":${dropped}}`;
+}
+
 /** Records this thread's allocations, copies, routes, waits and launches. */
 export function startTrace(): Trace {
   if (tracer) throw invalid('startTrace', 'a trace is running already; stop that one first');
@@ -34,7 +47,7 @@ export function startTrace(): Trace {
         throw invalid('stop', `expected a path, not ${show(path)}`);
       }
       const data = { traceEvents: await finish(), dropped: recorder.dropped };
-      if (path !== undefined) await writeFile(path, JSON.stringify(data));
+      if (path !== undefined) await writeFile(path, jsonOf(data));
       return data;
     },
     dispose,
