@@ -41,7 +41,8 @@ INLINE void prefetchEnds(const char* first, u32 lastColumn) {
 template <class Op, class Convert>
 INLINE void copyTile(const Tile& p, const TileStart& start, Convert convert) {
   constexpr int kWidth = Op::kDstWidth;
-  __shared__ Pack imagePacks[kImageBytes / kPackBytes];
+  // There is a spare pack at each end.
+  __shared__ Pack imagePacks[kImageBytes / kPackBytes + 2];
   __shared__ Offsets rows[kThreads];
 
   char* const dst = p.dst + u64(start.dst) * kWidth;
@@ -52,11 +53,14 @@ INLINE void copyTile(const Tile& p, const TileStart& start, Convert convert) {
   }
 
   const u32 lead = (u32(u64(p.src)) / Op::kSrcWidth + start.src) % Op::kCount;
-  char* const image = sharedBytes(imagePacks) + lead % kPerDeposit<Op> * kWidth;
-  if (start.src >= lead && start.src + p.tileLength <= p.srcLength) {
-    fillImage<Op, kPacksInFlight, false>(p, start.src, image, convert);
-  } else {
+  char* const packsStart = sharedBytes(imagePacks);
+  char* const image = packsStart + lead * kWidth;
+  if (start.src < lead || start.src + p.tileLength > p.srcLength) {
     fillImage<Op, 1, true>(p, start.src, image, convert);
+  } else if (p.packs == p.packsPerRun) {
+    fillFromOneRun<Op, kPacksInFlight>(p, start.src, lead, packsStart, convert);
+  } else {
+    fillImage<Op, kPacksInFlight, false>(p, start.src, image, convert);
   }
   __syncthreads();
   storeTable<kWidth>(p, {dst, image + p.imageOrigin, rows});

@@ -73,3 +73,29 @@ INLINE void fillImage(const Tile& p, u32 tileStart, char* image, Convert convert
     }
   }
 }
+
+// A lone run needs no locating and has no neighbour in the image, so its packs go there whole. The
+// first starts `lead` elements before the run, at `packsStart`.
+template <class Op, u32 InFlight, class Convert>
+INLINE void fillFromOneRun(const Tile& p, u32 tileStart, u32 lead, char* packsStart,
+                           Convert convert) {
+  constexpr int kSrcBytes = Op::kCount * Op::kSrcWidth;
+  constexpr int kDstBytes = Op::kCount * Op::kDstWidth;
+#pragma unroll 1
+  for (u32 first = threadIdx.x; first < p.packs; first += InFlight * kThreads) {
+    const char* const src = p.src + u64(tileStart - lead) * Op::kSrcWidth + first * kSrcBytes;
+    Pack packs[InFlight] = {};
+#pragma unroll
+    for (u32 i = 0; i < InFlight; i++) {
+      if (first + i * kThreads < p.packs)
+        packs[i] = load<kSrcBytes>(src + i * kThreads * kSrcBytes);
+    }
+#pragma unroll
+    for (u32 i = 0; i < InFlight; i++) {
+      const u32 pack = first + i * kThreads;
+      if (pack >= p.packs) break;
+      store<kDstBytes>(packsStart + pack * kDstBytes,
+                       convert(packs[i], 0, pack * Op::kCount - lead));
+    }
+  }
+}
