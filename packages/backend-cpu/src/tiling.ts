@@ -127,10 +127,10 @@ function reuseDistance(inner: Dim, rest: readonly Dim[]): number {
 }
 
 /** Halves a tile until a copy has enough of them for threads to share evenly. */
-function shareable({ dstWidth, srcWidth, count }: Sizes, tileBytes: number): number {
+function shareable({ dstWidth, srcWidth, count }: Sizes, most: number, least: number): number {
   const nbytes = count * Math.max(dstWidth, srcWidth);
-  let bytes = tileBytes;
-  while (bytes > ROW_TILE_BYTES && nbytes < ENOUGH_TILES * bytes) bytes /= 2;
+  let bytes = most;
+  while (bytes > least && nbytes < ENOUGH_TILES * bytes) bytes /= 2;
   return bytes;
 }
 
@@ -141,7 +141,7 @@ export function tileByRows(sizes: Sizes, inner: Dim, rest: readonly Dim[]): Tili
   // Cutting a long row more finely would only start its loop more often.
   const directBytes =
     inner.size * dstWidth < ROW_TILE_BYTES / 2
-      ? shareable(sizes, UNPACKED_TILE_BYTES)
+      ? shareable(sizes, UNPACKED_TILE_BYTES, ROW_TILE_BYTES)
       : UNPACKED_TILE_BYTES;
   const tileBytes = isDirect ? directBytes : ROW_TILE_BYTES;
   const capacity = tileBytes / Math.max(dstWidth, srcWidth);
@@ -187,7 +187,9 @@ function tileByCells(sizes: Sizes, cell: number, dims: readonly Dim[]): Tiling {
   // Rows that start within a cache line are slow at both ends, so they are made longer.
   const stretch = rows.some((dim) => dim.dst % LINE !== 0) ? 2 : 1;
   const isTurned = rowCount > 1 && Math.min(columnCount * dstCell, rowCount * srcCell) > LINE;
-  const tileBytes = shareable(sizes, isTurned ? TURNED_TILE_BYTES * stretch ** 2 : ROW_TILE_BYTES);
+  const tileBytes = isTurned
+    ? shareable(sizes, TURNED_TILE_BYTES * stretch ** 2, TURNED_TILE_BYTES)
+    : ROW_TILE_BYTES;
   const capacity = Math.floor(tileBytes / cellBytes);
   const rowStep = rowsKeptTogether(pack, rowCount, rowRun);
   // Rows that lie far apart in the source gain nothing from being in one tile.

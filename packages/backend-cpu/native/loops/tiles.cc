@@ -132,6 +132,8 @@ class Tiles {
     const int64_t cellBytes = copy_.cell * copy_.srcWidth;
     const Side columns{scratch_.columns.src, columns_.count, cellBytes};
     const Side rows{scratch_.rows.src, rows_.count, columns_.count * cellBytes};
+    // A tile holds whole runs, or part of the only one.
+    const int64_t run = min(copy_.rowRun, rows.count);
     switch (copy_.pack) {
       case Pack::kNone:
         return;
@@ -143,22 +145,14 @@ class Tiles {
       case Pack::kDeinterleave:
         return deinterleave(tile, src, columns, rows.count);
       case Pack::kInterleave:
-      case Pack::kTranspose:
-        for (int64_t row = 0; row < rows.count; row += copy_.rowRun) {
-          packRun(tile + row * rows.pitch, src + rows.offsets[row], columns,
-                  min(copy_.rowRun, rows.count - row));
+        for (int64_t row = 0; row < rows.count; row += run) {
+          interleave(tile + row * rows.pitch, src + rows.offsets[row], columns, run);
         }
+        return;
+      case Pack::kTranspose:
+        if (run * cellBytes < kLaneBytes) return gather(tile, src, rows, columns, false);
+        return transpose(tile, src, columns, rows, run, kLine / cellBytes);
     }
-  }
-
-  // Packs rows that follow each other in the source.
-  void packRun(char* tile, const char* src, Side columns, int64_t rows) const {
-    if (copy_.pack == Pack::kInterleave) return interleave(tile, src, columns, rows);
-    if (rows * columns.pitch >= kLaneBytes) {
-      return transpose(tile, src, columns, rows, kLine / columns.pitch);
-    }
-    const Side down{scratch_.rows.src, rows, columns.count * columns.pitch};
-    gather(tile, src, down, columns, false);
   }
 
   void unpack(char* dst, const char* tile) {

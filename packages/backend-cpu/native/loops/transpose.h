@@ -55,12 +55,10 @@ ALWAYS_INLINE void transposeBlock(char* tile, int64_t pitch, const char* src,
 // A block that would cross an edge moves back to end there, and writes some cells a second time.
 // With fewer columns than a lane, each store spills into the next row, which is written after it.
 template <int Width, int Bytes>
-void transposeWith(char* tile, const char* src, Side columns, int64_t rows, int64_t ahead) {
+ALWAYS_INLINE void transposeRun(char* tile, const char* src, Side columns, int64_t rows,
+                                int64_t ahead) {
   constexpr int64_t kColumnStep = kLaneBytes / Width;
   constexpr int64_t kRowStep = Bytes / Width;
-  if constexpr (Bytes > kLaneBytes) {
-    if (rows < kRowStep) return transposeWith<Width, Bytes / 2>(tile, src, columns, rows, ahead);
-  }
   const int64_t pitch = columns.count * Width;
   const int64_t lastColumn = max<int64_t>(columns.count - kColumnStep, 0);
   // A band of columns fills whole cache lines of the tile.
@@ -80,8 +78,22 @@ void transposeWith(char* tile, const char* src, Side columns, int64_t rows, int6
   }
 }
 
+template <int Width, int Bytes>
+void transposeWith(char* tile, const char* src, Side columns, Side rows, int64_t run,
+                   int64_t ahead) {
+  if constexpr (Bytes > kLaneBytes) {
+    if (run * Width < Bytes)
+      return transposeWith<Width, Bytes / 2>(tile, src, columns, rows, run, ahead);
+  }
+  for (int64_t row = 0; row < rows.count; row += run) {
+    transposeRun<Width, Bytes>(tile + row * rows.pitch, src + rows.offsets[row], columns, run,
+                               ahead);
+  }
+}
+
+// The rows follow each other in the source in whole runs of `run`, which fill at least a lane.
 // The columns' offsets run on past their count by at least `ahead`, but those cannot be read from.
-void transpose(char* tile, const char* src, Side columns, int64_t rows, int64_t ahead) {
+void transpose(char* tile, const char* src, Side columns, Side rows, int64_t run, int64_t ahead) {
   int64_t padded[kLaneBytes];
   if (columns.count * columns.pitch < kLaneBytes) {
     for (int i = 0; i < kLaneBytes; i++) padded[i] = i < columns.count ? columns.offsets[i] : 0;
@@ -89,7 +101,7 @@ void transpose(char* tile, const char* src, Side columns, int64_t rows, int64_t 
     ahead = 0;
   }
   withConstant<1, 2, 4, 8>(columns.pitch, [=](auto width) {
-    transposeWith<width, kVectorBytes>(tile, src, columns, rows, ahead);
+    transposeWith<width, kVectorBytes>(tile, src, columns, rows, run, ahead);
   });
 }
 
