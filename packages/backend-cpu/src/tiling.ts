@@ -129,6 +129,8 @@ function reuseDistance(inner: Dim, rest: readonly Dim[]): number {
 /** Halves a tile until a copy has enough of them for threads to share evenly. */
 function shareable({ dstWidth, srcWidth, count }: Sizes, most: number, least: number): number {
   const nbytes = count * Math.max(dstWidth, srcWidth);
+  // A copy of one tile is packed straight into its destination.
+  if (nbytes <= 1.5 * most) return most;
   let bytes = most;
   while (bytes > least && nbytes < ENOUGH_TILES * bytes) bytes /= 2;
   return bytes;

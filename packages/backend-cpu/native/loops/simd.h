@@ -99,9 +99,10 @@ template <int64_t Size, int64_t Width, class Block>
 ALWAYS_INLINE void inBlocks(const char* dst, int64_t count, Block block) {
   const int64_t last = count - Size;
   const int64_t skew = count < 16 * Size ? 0 : bytesToLineStart(dst) / Width % Size;
-  int64_t i = 0;
-  for (int64_t next = skew > 0 ? skew : Size; i < last; i = next, next += Size) block(i);
-  block(last);
+  for (int64_t i = 0, next = skew > 0 ? skew : Size;; i = min(next, last), next += Size) {
+    block(i);
+    if (i == last) return;
+  }
 }
 
 // For runs of at least a line that are too short to repay the start-up of `memcpy`.
