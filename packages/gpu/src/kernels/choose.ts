@@ -1,6 +1,6 @@
 // Picks the kernel for a copy, and the shape of its tiles.
 import { costOfTiles, costOfTranspose } from './cost.js';
-import type { Launch, Layout } from './layout.js';
+import { type Launch, type Layout, SHORT_SPLIT_RUN, splitRunBytes } from './layout.js';
 import { findMatrix } from './matrix.js';
 import { planRows } from './rows.js';
 import { fitTile } from './tile.js';
@@ -48,7 +48,9 @@ function* otherWays(layout: Layout, multiprocessors: number): Generator<Way> {
     const tile = fitTile(layout, multiprocessors, style);
     if (tile) yield { cost: costOfTiles(layout, tile), launch: () => launchTiles(layout, tile) };
   }
-  const matrix = operation.scales ? undefined : findMatrix(layout);
+  // A transpose neither scales nor prefetches.
+  if (operation.scales || splitRunBytes(layout) < SHORT_SPLIT_RUN) return;
+  const matrix = findMatrix(layout);
   if (!matrix) return;
   for (const runBytes of columnRuns(operation.srcWidth)) {
     const transpose = fitTranspose(matrix, operation, runBytes);

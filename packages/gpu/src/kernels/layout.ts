@@ -1,5 +1,5 @@
 import type { CopyPlan, DType } from '@tensorferry/core';
-import { PACK_BYTES, WORD_BYTES } from './launcher.js';
+import { PACK_BYTES, SECTOR_BYTES, WORD_BYTES } from './launcher.js';
 
 /** One dimension, with its strides in elements. */
 export interface Axis {
@@ -124,6 +124,21 @@ export function sharedAlignment({ axes, operation, dstPhase, srcPhase }: Layout)
   for (let i = 1; i < axes.length; i++) bits |= axes[i].dst | axes[i].src;
   return alignmentOf(bits, operation.perPack);
 }
+
+/** The bytes of each of the destination's runs if gaps leave sectors part written, else infinity. */
+export function splitRunBytes({ axes, count, operation, dstPhase }: Layout): number {
+  let run = 1;
+  let bits = dstPhase;
+  for (const { size, dst } of axes) {
+    if (dst === run) run *= size;
+    else bits |= dst * operation.dstWidth;
+  }
+  const nbytes = run * operation.dstWidth;
+  return run === count || (bits | nbytes) % SECTOR_BYTES === 0 ? Infinity : nbytes;
+}
+
+/** Below this many `splitRunBytes`, a copy's speed depends on prefetching the destination. */
+export const SHORT_SPLIT_RUN = 256;
 
 /** Treats neighbours that need no cast and stay together as one wider element. */
 export function widen(layout: Layout): Layout {

@@ -1,14 +1,21 @@
 // Writes a launch of kernels/tile.cu. The method and the struct are described in kernels/tile.cuh.
-import { SECTOR_BYTES, THREADS } from './launcher.js';
-import { CAST_DTYPES, type Launch, type Layout, type Operation } from './layout.js';
+import { THREADS } from './launcher.js';
+import {
+  CAST_DTYPES,
+  type Launch,
+  type Layout,
+  type Operation,
+  SHORT_SPLIT_RUN,
+  splitRunBytes,
+} from './layout.js';
 import { StructWriter } from './struct.js';
 import { MAX_GRID_AXES, type Tile } from './tile.js';
 import { writeFactorTable } from './tile-factors.js';
 import { pieceCount, type TileAxis } from './tile-shape.js';
 import type { Table } from './tile-table.js';
 
-/** The runs, in bytes, whose elements or whose ends are worth prefetching. */
-const PREFETCHED_RUNS = { elements: 256, rowEnds: 2048 };
+/** The ends of longer runs are too few to be worth prefetching. */
+const LONG_SPLIT_RUN = 2048;
 
 // These mirror kernels/tile.cuh.
 const STRUCT_BYTES = 744;
@@ -53,18 +60,10 @@ function writeSource(struct: StructWriter, { image, source }: Tile, perPack: num
   struct.int32(0).int32(image.runAxes.length);
 }
 
-/** Gaps in the destination leave sectors that are written only in part. */
-function prefetchFor({ axes, count, operation, dstPhase }: Layout, { inWords }: Table) {
-  let run = 1;
-  let bits = dstPhase;
-  for (const { size, dst } of axes) {
-    if (dst === run) run *= size;
-    else bits |= dst * operation.dstWidth;
-  }
-  const runBytes = run * operation.dstWidth;
-  if (run === count || (bits | runBytes) % SECTOR_BYTES === 0) return 'nothing';
-  if (!inWords && runBytes < PREFETCHED_RUNS.elements) return 'elements';
-  return runBytes <= PREFETCHED_RUNS.rowEnds ? 'rowEnds' : 'nothing';
+function prefetchFor(layout: Layout, { inWords }: Table) {
+  const runBytes = splitRunBytes(layout);
+  if (!inWords && runBytes < SHORT_SPLIT_RUN) return 'elements';
+  return runBytes <= LONG_SPLIT_RUN ? 'rowEnds' : 'nothing';
 }
 
 function writeDestination(struct: StructWriter, layout: Layout, tile: Tile): void {

@@ -13,6 +13,8 @@ export const imageBytes = ({ dstWidth, srcWidth }: Operation) =>
 
 /** Tiles across a matrix after which those below are due, while the lines they share are cached. */
 const BAND_TILES = 512;
+/** With no more tiles down a matrix, they go first: the neighbours across are then still near. */
+const FEW_TILES = 16;
 
 interface Deal {
   readonly slots: number;
@@ -103,7 +105,7 @@ export function launchTranspose(transpose: Transpose, operation: Operation): Lau
     struct.int32(slots).int32(linesAtOnce).smallDivisor(slots);
   }
 
-  const band = evenPieces(across, BAND_TILES, 1);
+  const band = down <= FEW_TILES ? 1 : evenPieces(across, BAND_TILES, 1);
   const still = { dst: 0, src: 0, column: 0, row: 0 };
   const grid = [
     { ...still, size: band, column: tileColumns },

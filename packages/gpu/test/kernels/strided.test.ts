@@ -59,11 +59,14 @@ test('one element is copied', () => {
   for (const dtype of CAST_DTYPES) check(makePlan([1], [1], [1], dtype, 'int16'), { srcPhase: 1 });
 });
 
-test.each([
-  ['tiles', makePlan([2, 270_001], [270_001, 1], [40, 100], 'uint8')],
-  ['a transpose', permuted([5, 132_101], [1, 0], 'complex128')],
-])('very long rows of %s are done in bands', (_, plan) => {
-  check(plan);
+test('very long rows are done in bands', () => {
+  const plan = makePlan([2, 270_001], [270_001, 1], [40, 100], 'uint8');
+  expect(check(plan)).toEqual(['tile_keep_1']);
+});
+
+test('short rows with gaps between them are left to tiles, which prefetch', () => {
+  const plan = makePlan([2000, 13], [19, 1], [1, 2000], 'int64');
+  expect(check(plan, { dstPhase: 1 })).toEqual(['tile_keep_8']);
 });
 
 test('a launch is reused only for the same copy', () => {
