@@ -272,6 +272,8 @@ describe('cat and stack', () => {
   });
 
   test('they refuse what they would have to guess', () => {
+    refuses(() => cat([zeros([2])], 'cpu'), 'INVALID_ARGUMENT', /\(tensors, dim, target\)/);
+    refuses(() => cat([zeros([2])], 0, 'cpu', 'float16'), 'INVALID_ARGUMENT', /unexpected/);
     const row = zeros([1, 2]);
     refuses(() => cat([]), 'INVALID_ARGUMENT', /no tensors/);
     refuses(() => cat([tensor(1)]), 'INVALID_ARGUMENT', /use stack/);

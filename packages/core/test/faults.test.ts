@@ -1,3 +1,5 @@
+import { closeSync, openSync } from 'node:fs';
+import { devNull } from 'node:os';
 import {
   cat,
   catAsync,
@@ -19,8 +21,10 @@ import {
   synchronizeAsync,
   tensor,
   withStream,
+  writeFrom,
+  zeros,
 } from 'tensorferry';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { addSim, MiB, range, refuses, rejects } from './support.js';
 
 const large = new Uint8Array(MiB + 1).fill(1);
@@ -77,8 +81,10 @@ describe.each([
     ['in batches', batchTour],
   ])('a failure at each backend call leaks nothing and restores the guard, %s', async (_, tour) => {
     let failures = 0;
+    // A new simulator also fails at starting up, but each one slows every later emptyCache.
+    const only = tour === batchTour ? addSim({ peerAccess }) : undefined;
     for (let after = 0, fired = true; fired; after++) {
-      const { sim, at } = addSim({ peerAccess, seed: after });
+      const { sim, at } = only ?? addSim({ peerAccess, seed: after });
       sim.guard.deviceCount();
       memoryStats(at(0));
       const fault = sim.inject({ after });
@@ -130,6 +136,21 @@ test('after a sticky fault each call on the device asks for a restart, and the o
     expect(tensor([1, 2]).to(at(0)).toArray()).toEqual([1, 2]);
     expect(empty([1], { pinned: true }).pinned).toBe(true);
   });
+});
+
+test('a bundle that fails between two downloads leaves none running on its slot', async () => {
+  const { sim, at } = addSim();
+  const fd = openSync(devNull, 'w');
+  onTestFinished(() => closeSync(fd));
+  const entries = range(2).map((index) => ({
+    tensor: zeros([100_000], { device: at(0) }),
+    position: index * 400_000,
+  }));
+  sim.inject({ call: 'read', after: 1 });
+  await rejects(writeFrom(entries, fd), 'DEVICE_FAULT');
+  for (const _ of range(8)) fromBuffer(large).to(at(1)).dispose();
+  for (const index of range(2)) synchronize(at(index));
+  expect(sim.hazards()).toEqual([]);
 });
 
 describe('a write that stops half way', () => {

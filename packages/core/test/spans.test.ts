@@ -86,6 +86,40 @@ describe('disjoint spans of one storage', () => {
     expect(seen).toEqual([1, 9, 3]);
   });
 
+  test.each(['cpu', addSim().at()])(
+    'such calls go before those that wait for the function, and keep their order, with %s',
+    async (device) => {
+      const whole = tensor([1, 2, 3]);
+      const [first, second, third] = range(3).map((index) => whole.select(0, index));
+      const holding = (value) => tensor(value, { device });
+      const before = third.copyFromAsync(holding(4));
+      let late;
+      const lending = first.withData('write', (array) => {
+        array[0] = 9;
+        second.copyFromAsync(holding(5));
+        late = whole.toArrayAsync();
+        second.copyFromAsync(holding(6));
+        return [second.item(), third.item()];
+      });
+      const waiting = [whole.toArrayAsync(), whole.fillAsync(0).then(() => whole.toArray())];
+      expect(await Promise.all([lending, ...waiting])).toEqual([
+        [6, 4],
+        [9, 6, 4],
+        [0, 0, 0],
+      ]);
+      expect(await late).toEqual([9, 5, 4]);
+      await before;
+    },
+  );
+
+  test('a write inside a read is refused even behind another write', async () => {
+    const whole = tensor([1, 2]);
+    const lending = whole.select(0, 0).withData('read', () => whole.fill(3));
+    const filling = whole.fillAsync(0);
+    await rejects(lending, 'INVALID_ARGUMENT', /would wait for the call whose function/);
+    await filling;
+  });
+
   test('two functions that reach for each other’s span are refused, and do not hang', async () => {
     const whole = tensor([1, 2]);
     const [first, second] = range(2).map((index) =>

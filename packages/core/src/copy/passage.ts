@@ -115,8 +115,7 @@ function bundleChunk(index: number, bundle: Bundle, means: Means): Chunk {
     const wire = hostSpan(address, nbytes);
     if (src instanceof HostEnd) return bundle.packOnHost(wire);
     if (!(src instanceof DeviceEnd)) return src.send(wire, 0);
-    bundle.download(wire);
-    return src.lane.end();
+    return queued(src, () => bundle.download(wire));
   };
   const unload = (wire: HostSpan): Wait => {
     if (dst instanceof HostEnd) return bundle.unpackOnHost(wire);
@@ -184,14 +183,16 @@ export const sent = (src: End, wire: HostSpan, offset: number, pack?: Plan): Wai
   src.send(wire, offset, pack) ?? (src instanceof DeviceEnd ? src.lane.end() : undefined);
 
 /** Returns the point when the destination is done with the wire. */
-export function received(dst: End, receive: () => Wait): Wait {
-  if (!(dst instanceof DeviceEnd)) return receive();
+export const received = (dst: End, receive: () => Wait): Wait =>
+  dst instanceof DeviceEnd ? queued(dst, receive) : receive();
+
+function queued({ lane }: DeviceEnd, submit: () => void): Wait {
   try {
-    receive();
+    submit();
   } catch (error) {
-    // The upload may have been queued before its unpacking failed, and still be reading the wire.
-    dst.lane.synchronize();
+    // What was queued before the failure may still be using the wire.
+    lane.synchronize();
     throw error;
   }
-  return dst.lane.end();
+  return lane.end();
 }

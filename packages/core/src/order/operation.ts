@@ -17,6 +17,8 @@ export interface Claim {
   readonly writes: readonly Resource[];
   /** Follows all earlier operations on these, as a write does, but holds back no later read. */
   readonly fences?: readonly Resource[];
+  /** Operations to follow, whatever they claim. */
+  readonly after?: readonly Operation[];
 }
 
 const NO_CLAIM: Claim = { reads: [], writes: [] };
@@ -43,9 +45,9 @@ let turns = 0;
 export const nothingIsQueued = (): boolean => queues.size === 0;
 
 /** The unfinished operations that a claim must follow. */
-export function predecessors({ reads, writes, fences = [] }: Claim): Operation[] {
+export function predecessors({ reads, writes, fences = [], after }: Claim): Operation[] {
   if (nothingIsQueued()) return [];
-  const earlier = new Set<Operation>();
+  const earlier = new Set(after);
   const visit = (resource: Resource, readersToo: boolean) => {
     for (const queue of queues.get(resource.identity)?.overlapping(resource) ?? []) {
       if (queue.writer) earlier.add(queue.writer);

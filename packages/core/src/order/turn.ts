@@ -1,8 +1,15 @@
 // While user code holds an operation's turn, the calls that it makes on that memory share the turn.
 // In the ordinary queue they would wait for the very code that is waiting for them.
 import { invalid } from '../errors.js';
-import { type Claim, Operation, predecessors, type Resource, Turnstile } from './operation.js';
-import { type Steps, settled } from './task.js';
+import {
+  type Claim,
+  enqueue,
+  Operation,
+  predecessors,
+  type Resource,
+  Turnstile,
+} from './operation.js';
+import { immediately, type Steps, settled } from './task.js';
 
 export class Turn {
   readonly operation = new Operation();
@@ -26,6 +33,34 @@ export class Turn {
       reads: claim.reads.flatMap((wanted) => this.#share(guest, wanted, [...writes, ...reads])),
       writes: claim.writes.flatMap((wanted) => this.#share(guest, wanted, writes)),
     };
+  }
+
+  /**
+   * A guest that reaches past the turn's span, within its storage, goes before the calls that are
+   * waiting for the turn. Undefined if it would have to wait for the turn all the same.
+   */
+  letOvertake(guest: Operation, claim: Claim, shared: Claim): Claim | undefined {
+    // Admitting leaves alone what lies in other storages, and the streams.
+    const partOf = (here: boolean): Claim => ({
+      reads: shared.reads.filter((each) => claim.reads.includes(each) !== here),
+      writes: shared.writes.filter((each) => claim.writes.includes(each) !== here),
+    });
+    const here = partOf(true);
+    const own = {
+      ...claim,
+      ...partOf(false),
+      after: notBehind(this.operation, predecessors(here)),
+    };
+    if (leadsTo([this], predecessors(own))) return undefined;
+    // This takes the guest's place in the storage's queues, so that later calls follow the guest.
+    const place = new Operation();
+    void enqueue(
+      here,
+      immediately(() => {}),
+      place,
+    ).promise();
+    place.earlier.unshift(guest);
+    return own;
   }
 
   /** The turn lasts until the calls that shared it have ended too, those made meanwhile included. */
@@ -68,15 +103,36 @@ export function claimWithin(
   const active = turns.filter(({ ended }) => !ended);
   if (active.length === 0) return claim;
   const shared = active.reduce((result, turn) => turn.admit(guest, result), claim);
-  const ahead = new Set(predecessors(shared));
-  for (const operation of ahead) {
-    // One that shares all these turns passed this same check.
-    if (active.every((turn) => turn.operation.guests?.has(operation))) continue;
-    for (const each of [...operation.earlier, ...(operation.guests ?? [])]) ahead.add(each);
-  }
-  if (!active.some(({ operation }) => ahead.has(operation))) return shared;
+  if (!leadsTo(active, predecessors(shared))) return shared;
+  const overtaking = active.length === 1 ? active[0].letOvertake(guest, claim, shared) : undefined;
+  if (overtaking) return overtaking;
   throw invalid(
     name,
     'it would wait for the call whose function it is in; make it after that call',
   );
+}
+
+/** Whether waiting for the operations would mean waiting for one of the turns. */
+function leadsTo(turns: readonly Turn[], operations: readonly Operation[]): boolean {
+  const ahead = new Set(operations);
+  for (const operation of ahead) {
+    // One that shares all these turns passed this same check.
+    if (turns.every((turn) => turn.operation.guests?.has(operation))) continue;
+    for (const each of [...operation.earlier, ...(operation.guests ?? [])]) ahead.add(each);
+  }
+  return turns.some(({ operation }) => ahead.has(operation));
+}
+
+/** The operations and all that they follow, less those that cannot start until `first` has ended. */
+function notBehind(first: Operation, operations: readonly Operation[]): Operation[] {
+  const followers = new Map(operations.map((each): [Operation, Operation[]] => [each, []]));
+  for (const operation of followers.keys()) {
+    for (const each of operation.earlier) {
+      if (!followers.get(each)?.push(operation)) followers.set(each, [operation]);
+    }
+  }
+  const behind = new Set([first]);
+  for (const operation of behind)
+    for (const each of followers.get(operation) ?? []) behind.add(each);
+  return [...followers.keys()].filter((each) => !behind.has(each));
 }

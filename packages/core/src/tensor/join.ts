@@ -1,9 +1,9 @@
 // cat and stack.
-import { listOf } from '../checks.js';
+import { checkNoMore, listOf } from '../checks.js';
 import type { Region } from '../copy/region.js';
 import { narrowScaling, type Scaling } from '../copy/scaled.js';
 import { checkCast, checkDType, type DType, dtypeWidth } from '../dtype.js';
-import { FerryError, invalid, showList } from '../errors.js';
+import { FerryError, invalid, show, showList } from '../errors.js';
 import { checkShape, type Layout } from '../layout/layout.js';
 import { hasFormat, layoutFor, type MemoryFormat } from '../layout/memory-format.js';
 import * as views from '../layout/views.js';
@@ -60,7 +60,8 @@ export const stack = joining('stack');
 export const stackAsync = joiningAsync('stack');
 
 function joining(way: Way): Join {
-  return (tensors: Iterable<Tensor>, dim = 0, target: Target = {}) => {
+  return (tensors: Iterable<Tensor>, dim = 0, target: Target = {}, extra?: unknown) => {
+    checkNoMore(way, extra, 'pass one { device, dtype }');
     const call = blockingCall(way);
     const options = optionsOf(way, target, OPTIONS);
     const [result] = produce(call, [orderFor(way, way, tensors, dim, options)], options);
@@ -71,7 +72,8 @@ function joining(way: Way): Join {
 
 function joiningAsync(way: Way): JoinAsync {
   const operation = `${way}Async`;
-  return async (tensors: Iterable<Tensor>, dim = 0, target: Target = {}) => {
+  return async (tensors: Iterable<Tensor>, dim = 0, target: Target = {}, extra?: unknown) => {
+    checkNoMore(operation, extra, 'pass one { device, dtype, signal }');
     const options = optionsOf(operation, target, ASYNC_OPTIONS);
     const call = asyncCall(operation, options.signal);
     const order = orderFor(operation, way, tensors, dim, options);
@@ -95,6 +97,10 @@ function orderFor(
   const [first] = sources;
   const rank = first.layout.shape.length + (way === 'stack' ? 1 : 0);
   if (rank === 0) throw invalid(operation, 'scalars have no dimension to join along; use stack');
+  if (typeof given !== 'number') {
+    const problem = `the dimension must be a number, not ${show(given)}`;
+    throw invalid(operation, `${problem}; the arguments are (tensors, dim, target)`);
+  }
   const dim = views.checkDim(operation, given, rank);
   if (options.device === undefined) checkAlike(operation, sources, 'device');
   if (options.dtype === undefined) checkAlike(operation, sources, 'dtype');
