@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 
-/** About a quarter of a millisecond of the work that a tensor needs. */
-const ITEMS_PER_TURN = 512;
+/** Well under a millisecond of work, even before the code is compiled. */
+const ITEMS_PER_TURN = 128;
 
 /** Visits a long list without holding the event loop for long. */
 export async function forEachInTurns<Item>(

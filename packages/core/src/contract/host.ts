@@ -51,8 +51,8 @@ export interface Host {
   /** Many flat copies, in any order: a destination, a source and a length each. It keeps no `runs`. */
   copyRuns(runs: readonly number[]): HostJob;
   /**
-   * Reads the whole range, on the calling thread only if that waits. An early end of the file fails with
-   * `BAD_FILE`; other failures have Node's codes, such as `EIO`.
+   * Reads the whole range, and never waits for a disk on the calling thread. An early end of the
+   * file fails with `BAD_FILE`; other failures have Node's codes, such as `EIO`.
    */
   readFile(fd: number, position: number, dst: number, nbytes: number): Pending;
   /** `readFile`, for a caller that is about to read most of this range. */

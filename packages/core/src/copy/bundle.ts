@@ -95,11 +95,7 @@ export class Bundle {
   download(wire: HostSpan): void {
     const scratch = (this.first.src as DeviceEnd).scratch as DeviceEnd;
     if (this.#hasLarge) {
-      for (const member of this.members) {
-        const src = member.leg.src as DeviceEnd;
-        src.scratch = scratch;
-        src.send(partOf(wire, member), 0, member.pack.flat ? undefined : member.pack);
-      }
+      for (const member of this.members) crossAlone('send', member, wire, scratch);
       return;
     }
     const copies = new DeviceCopies();
@@ -113,11 +109,7 @@ export class Bundle {
   upload(wire: HostSpan): undefined {
     const scratch = (this.first.dst as DeviceEnd).scratch as DeviceEnd;
     if (this.#hasLarge) {
-      for (const member of this.members) {
-        const dst = member.leg.dst as DeviceEnd;
-        dst.scratch = scratch;
-        dst.receive(partOf(wire, member), 0, member.unpack.flat ? undefined : member.unpack);
-      }
+      for (const member of this.members) crossAlone('receive', member, wire, scratch);
       return;
     }
     scratch.receive(wire, 0);
@@ -171,8 +163,17 @@ const needsFullSlots = ({ dst, src }: Leg): boolean =>
 const canTravelAlone = ({ leg, pack, unpack }: Omit<Member, 'at'>): boolean =>
   (pack.flat || canRun(leg.src, pack)) && (unpack.flat || canRun(leg.dst, unpack));
 
-const partOf = (wire: HostSpan, { at, pack }: Member): HostSpan =>
-  hostSpan(wire.address + at, pack.count * pack.dstWidth);
+function crossAlone(way: 'send' | 'receive', member: Member, wire: HostSpan, scratch: DeviceEnd) {
+  const { leg, at, pack, unpack } = member;
+  const end = (way === 'send' ? leg.src : leg.dst) as DeviceEnd;
+  const plan = way === 'send' ? pack : unpack;
+  end.scratch = scratch;
+  end[way](
+    hostSpan(wire.address + at, pack.count * pack.dstWidth),
+    0,
+    plan.flat ? undefined : plan,
+  );
+}
 
 const isOnThisThread = (end: End) => end instanceof FileEnd && end.medium.onThisThread === true;
 

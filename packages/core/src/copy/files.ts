@@ -6,7 +6,7 @@ import { asBackendError, FerryError, fromBackend, invalid } from '../errors.js';
 import { checkStrided, type Layout, rowMajorStrides } from '../layout/layout.js';
 import { asyncCall, type Call, claimOf, runAsync } from '../order/call.js';
 import type { Claim } from '../order/operation.js';
-import { NEXT_TURN, type Steps } from '../order/task.js';
+import { breathe, NEXT_TURN, type Steps } from '../order/task.js';
 import { type Device, META } from '../runtime/device.js';
 import { borrow } from '../tensor/borrow.js';
 import { checkTensor, type Tensor } from '../tensor/tensor.js';
@@ -66,8 +66,6 @@ export interface WriteOptions extends FileOptions {
   /** Resolve to the CRC-32 of each entry's bytes. */
   readonly crc32?: boolean | undefined;
 }
-
-const PARTS_PER_TURN = 512;
 
 interface Part {
   readonly tensor: Region;
@@ -235,7 +233,7 @@ function* moveParts(
   let prepared: Device | undefined;
   for (let index = 0; index < parts.length; index++) {
     const part = parts[index];
-    if (index % PARTS_PER_TURN === PARTS_PER_TURN - 1) yield NEXT_TURN;
+    if (breathe(index)) yield NEXT_TURN;
     if (part.tensor.memory.device !== prepared) {
       prepared = part.tensor.memory.device;
       yield prepared.driver?.prepare();

@@ -3,7 +3,7 @@ import { checkDType, type DType, dtypeWidth } from '../dtype.js';
 import { checkShape, Layout, sameNumbers } from '../layout/layout.js';
 import { Memory } from '../memory/memory.js';
 import { captureOrigin } from '../memory/snapshot.js';
-import { NEXT_TURN, type Steps, Task } from '../order/task.js';
+import { breathe, type Steps, Task } from '../order/task.js';
 import { type Context, currentContext } from '../runtime/context.js';
 import { CPU, type Device, type DeviceLike, META } from '../runtime/device.js';
 import { startDevice } from '../runtime/devices.js';
@@ -20,8 +20,6 @@ export interface TensorSpec {
 interface Batch {
   batch: number;
 }
-
-const TENSORS_PER_TURN = 256;
 
 /**
  * Contiguous owners that belong to no scope: all of them, or none. Devices start and allocate off
@@ -54,7 +52,7 @@ function* allocateAll(
   const started = new Map<DeviceLike, Device>();
   const batches = new Map<Device, Batch>();
   for (const { shape, dtype, device: like = CPU } of specs) {
-    if (isEndOfTurn(wanted.length)) yield NEXT_TURN;
+    yield breathe(wanted.length);
     const width = dtypeWidth(checkDType(operation, dtype));
     const latest = wanted.at(-1);
     const layout =
@@ -73,12 +71,10 @@ function* allocateAll(
   }
   for (const [device, { batch }] of batches) if (device !== META) device.pool.expect(batch);
   for (const { layout, dtype, device, nbytes } of wanted) {
-    if (isEndOfTurn(made.length)) yield NEXT_TURN;
+    yield breathe(made.length);
     const left = batches.get(device) as Batch;
     const memory = yield* Memory.obtain(operation, device, nbytes, undefined, left);
     left.batch -= nbytes;
     made.push(new Tensor(new Storage(memory, origin), layout, dtype).own(undefined));
   }
 }
-
-const isEndOfTurn = (index: number) => index % TENSORS_PER_TURN === TENSORS_PER_TURN - 1;
