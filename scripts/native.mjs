@@ -11,7 +11,7 @@ import { promisify } from 'node:util';
 const require = createRequire(import.meta.url);
 const compiler = process.env.CXX ?? 'c++';
 const userFlags = process.env.CXXFLAGS?.split(/\s+/).filter(Boolean) ?? [];
-const COMMON_FLAGS = ['-std=c++17', '-O2', '-fPIC', '-pthread', '-fvisibility=hidden', '-Wall'];
+const COMMON_FLAGS = ['-std=c++17', '-fPIC', '-pthread', '-fvisibility=hidden', '-Wall'];
 const NODE_API_FLAGS = [
   '-DNAPI_VERSION=8',
   '-DNAPI_CPP_EXCEPTIONS',
@@ -65,16 +65,17 @@ export async function whenStale(output, { folders, settings }, make) {
 }
 
 /**
- * Compiles `units` (each `{ source, flags?, name? }`) into a shared library that may use Node-API.
- * `folders` hold every file that they include.
+ * Compiles `units` (each `{ source, level?, flags?, name? }`) into a shared library that may use
+ * Node-API. `folders` hold every file that they include. CXXFLAGS overrides a unit's optimisation
+ * `level`, but not its `flags`, which it needs.
  */
 export function buildLibrary(output, { units, folders }) {
   const flags = [...COMMON_FLAGS, ...NODE_API_FLAGS, ...folders.map((f) => `-I${f}`), ...userFlags];
   return whenStale(output, { folders, settings: [compiler, flags, units] }, async (partial) => {
     const objects = await Promise.all(
-      units.map(async ({ source, name = basename(source), flags: own = [] }) => {
+      units.map(async ({ source, name = basename(source), level = '-O2', flags: own = [] }) => {
         const object = `${partial}.${name}.o`;
-        await runTool(compiler, [...flags, ...own, '-c', source, '-o', object]);
+        await runTool(compiler, [level, ...flags, ...own, '-c', source, '-o', object]);
         return object;
       }),
     );

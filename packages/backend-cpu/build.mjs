@@ -15,7 +15,8 @@ const instructionSets = (await targetTriple()).startsWith('x86_64')
 const loops = Object.entries(instructionSets).map(([name, flags]) => ({
   name,
   source: join(native, 'loops/tiles.cc'),
-  flags: ['-O3', '-fno-trapping-math', `-DINSTRUCTION_SET=${name}`, ...flags],
+  level: '-O3',
+  flags: ['-fno-trapping-math', `-DINSTRUCTION_SET=${name}`, ...flags],
 }));
 // Without a PLT, a runtime that lacks a V8 function fails to load the addon, not to call it.
 // V8's objects carry no type information, which UBSan would take for corruption.
