@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { EXTENSIONS } from './checkpoints.js';
 import { type Contender, needsFresh } from './contenders.js';
 import type { Inputs } from './inputs.js';
-import { type Measurement, measure, warmUp } from './measure.js';
+import { type Measurement, Sampler, type Schedule, warmUp } from './measure.js';
 import { type Assignment, type Refusal, refusalFor } from './protocol.js';
 import type { Outcome, Result } from './results.js';
 import type { Runner } from './runner.js';
@@ -40,7 +40,7 @@ class Entrant {
 
 interface Heat {
   workload: Workload;
-  budget: number;
+  schedule: Schedule;
   /** Whether there is a peer to compare outputs with. */
   describe: boolean;
 }
@@ -52,7 +52,7 @@ export class Contest {
     readonly inputs: Inputs,
   ) {}
 
-  async run(workload: Workload, asked: PeerName[], budget: number): Promise<Result> {
+  async run(workload: Workload, asked: PeerName[], schedule: Schedule): Promise<Result> {
     const start = performance.now();
     const { operation, calls } = workload;
     const input = await this.inputs.fileFor(operation);
@@ -68,7 +68,7 @@ export class Contest {
     const mine = enter(this.ours, calls === 'async');
     const present = [...this.peers].filter(([name]) => asked.includes(name));
     const theirs = present.map(([, contender]) => enter(contender));
-    const heat = { workload, budget, describe: theirs.length > 0 };
+    const heat = { workload, schedule, describe: theirs.length > 0 };
     await this.#heat([mine, ...theirs], heat);
     const twin = calls === 'both' ? enter(this.ours, true) : undefined;
     if (twin) await this.#heat([twin], heat);
@@ -85,18 +85,21 @@ export class Contest {
   }
 
   /** The entrants prepare at once and finish at once, but each is timed while the others sleep. */
-  async #heat(entrants: Entrant[], { workload, budget, describe }: Heat): Promise<void> {
+  async #heat(entrants: Entrant[], { workload, schedule, describe }: Heat): Promise<void> {
     await Promise.all(
       entrants.map(async (one) => {
-        await one.step(() => warmUp(one.runner, one.assignment, workload, budget));
+        await one.step(() => warmUp(one.runner, one.assignment, workload, schedule.budget));
         await one.rest();
       }),
     );
-    for (const one of entrants) {
+    const samplers = entrants.map((one) => new Sampler(one.runner, one.assignment, workload));
+    for (let turn = 0; turn < entrants.length * schedule.turns; turn++) {
+      if (turn > 0) await entrants[(turn - 1) % entrants.length].rest();
+      const [one, sampler] = [entrants[turn % entrants.length], samplers[turn % entrants.length]];
       await one.step(async () => {
-        one.measurement = await measure(one.runner, one.assignment, workload, budget);
+        await sampler.takeTurn(schedule);
+        one.measurement = sampler.measurement;
       });
-      if (one !== entrants.at(-1)) await one.rest();
     }
     await Promise.all(
       entrants.map(async (one) => {

@@ -72,10 +72,11 @@ async function start(ours: Contender, groups: Group[], inputs: Inputs, options: 
 
 async function runGroup(contest: Contest, { rows, ...group }: Group, options: Options) {
   const { seconds, limit = Number.POSITIVE_INFINITY } = options;
+  const schedule = { budget: seconds * (group.effort ?? 1), turns: group.turns ?? 1 };
   const results: Result[] = [];
   for (const row of rows) {
     if (process.uptime() > limit) break;
-    const result = await contest.run(row, row.peers ?? group.peers, seconds * (group.effort ?? 1));
+    const result = await contest.run(row, row.peers ?? group.peers, schedule);
     const baseline = results.find(({ workload }) => workload.name === row.baseline);
     results.push({ ...result, share: baseline && shareOf(result, baseline) });
   }

@@ -20,6 +20,13 @@ export interface Measurement {
   stall?: number;
 }
 
+export interface Schedule {
+  /** Seconds of samples for each contender. */
+  budget: number;
+  /** How many turns each has to spend it in. */
+  turns: number;
+}
+
 /** All that comes before the timing, which the contenders may do at once. */
 export async function warmUp(
   runner: Runner,
@@ -37,49 +44,63 @@ export async function warmUp(
   }
 }
 
-export async function measure(
-  runner: Runner,
-  { input }: Assignment,
-  workload: Workload,
-  budget: number,
-): Promise<Measurement> {
-  const cold = workload.measure === 'cold';
-  const time = (calls: number) => {
-    if (cold) execFileSync('dd', [`if=${input}`, 'iflag=nocache', 'count=0', 'status=none']);
-    return runner.ask('time', { calls });
-  };
-  const { calls, batches } = needsFresh(workload)
-    ? { calls: 1, batches: [await time(1)] }
-    : await sample(time, budget, cold ? 0 : Math.min(BATCH_SECONDS, budget / MIN_SAMPLES));
-  const samples = batches.map(({ seconds }) => seconds / calls);
-  const stalls = batches.flatMap((batch) => batch.stalls ?? []);
-  return {
-    cost: workload.measure === 'memory' ? batches[0].addedBytes : quantile(samples, 0.5),
-    samples,
-    stall: stalls.length > 0 ? quantile(stalls, 0.99) : undefined,
-  };
+/** Gathers one contender's samples, in one turn or in several. */
+export class Sampler {
+  #calls = 1;
+  #batches: Timing[] = [];
+
+  constructor(
+    readonly runner: Runner,
+    readonly assignment: Assignment,
+    readonly workload: Workload,
+  ) {}
+
+  get measurement(): Measurement {
+    const samples = this.#batches.map(({ seconds }) => seconds / this.#calls);
+    const stalls = this.#batches.flatMap((batch) => batch.stalls ?? []);
+    const ofMemory = this.workload.measure === 'memory';
+    return {
+      cost: ofMemory ? this.#batches[0].addedBytes : quantile(samples, 0.5),
+      samples,
+      stall: stalls.length > 0 ? quantile(stalls, 0.99) : undefined,
+    };
+  }
+
+  async takeTurn({ budget, turns }: Schedule): Promise<void> {
+    if (needsFresh(this.workload)) return void this.#batches.push(await this.#time(1));
+    const cold = this.workload.measure === 'cold';
+    const length = cold ? 0 : Math.min(BATCH_SECONDS, budget / Math.max(MIN_SAMPLES, turns));
+    const patience = Math.max(PATIENCE.budgets * budget, PATIENCE.seconds);
+    if (secondsOf(this.#batches) >= patience) return;
+    // The others have had the cache, and the threads have gone to sleep.
+    if (this.#calls > 1) await this.#time(this.#calls);
+
+    let batches: Timing[] = [];
+    const isShort = () => batches.length < MIN_SAMPLES / turns;
+    while (secondsOf(batches) < (isShort() ? patience : budget) / turns) {
+      const batch = await this.#time(this.#calls);
+      const shortfall = length / batch.seconds;
+      // Batches also shorten as a JIT compiler warms up; the first turn starts again when they do.
+      if (shortfall > 2 && this.#batches.length === 0) {
+        this.#calls = Math.ceil(this.#calls * Math.min(shortfall, 10));
+        batches = [];
+      } else {
+        batches.push(batch);
+      }
+    }
+    this.#batches.push(...batches);
+  }
+
+  #time(calls: number): Promise<Timing> {
+    if (this.workload.measure === 'cold') {
+      const input = `if=${this.assignment.input}`;
+      execFileSync('dd', [input, 'iflag=nocache', 'count=0', 'status=none']);
+    }
+    return this.runner.ask('time', { calls });
+  }
 }
 
-async function sample(time: (calls: number) => Promise<Timing>, budget: number, length: number) {
-  let calls = 1;
-  let batches: Timing[] = [];
-  let spent = 0;
-  const patience = Math.max(PATIENCE.budgets * budget, PATIENCE.seconds);
-  while (spent < (batches.length < MIN_SAMPLES ? patience : budget)) {
-    const batch = await time(calls);
-    const shortfall = length / batch.seconds;
-    // Batches also shorten as a JIT compiler warms up; sampling starts again when they do.
-    if (shortfall > 2) {
-      calls = Math.ceil(calls * Math.min(shortfall, 10));
-      batches = [];
-      spent = 0;
-    } else {
-      batches.push(batch);
-      spent += batch.seconds;
-    }
-  }
-  return { calls, batches };
-}
+const secondsOf = (batches: Timing[]) => batches.reduce((sum, { seconds }) => sum + seconds, 0);
 
 function quantile(values: number[], fraction: number): number {
   const sorted = values.toSorted((a, b) => a - b);

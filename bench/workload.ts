@@ -132,6 +132,8 @@ export interface Group {
   worst?: number;
   /** Multiplies the time spent on samples. */
   effort?: number;
+  /** The contenders alternate this many times, so that a machine's drift touches all of them. */
+  turns?: number;
   charted?: boolean;
 }
 

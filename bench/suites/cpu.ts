@@ -52,6 +52,9 @@ const CHANGES = [
   reversed(20),
 ];
 
+/** These groups judge each row from a few milliseconds, in which a shared host's speed may halve. */
+const alternating = (group: Group): Group => ({ ...group, turns: 5 });
+
 export function cpuSuite(sizing: Sizing): Group[] {
   const { scale } = sizing;
   const peers: Group['peers'] = ['torch', 'numpy'];
@@ -85,13 +88,15 @@ export function cpuSuite(sizing: Sizing): Group[] {
       charted: true,
     },
     { ...batches(scale, 'device', []), effort: 2 },
-    sweep(sizing, {
-      sizes: [128 * MiB, 8 * MiB, 256 * KiB],
-      lineBytes: 64,
-      peers,
-      wholeLineGoals: [],
-    }),
-    casts(64 * MiB * scale, [], peers),
+    alternating(
+      sweep(sizing, {
+        sizes: [128 * MiB, 8 * MiB, 256 * KiB],
+        lineBytes: 64,
+        peers,
+        wholeLineGoals: [],
+      }),
+    ),
+    alternating(casts(64 * MiB * scale, [], peers)),
     sizes(scale, { copy: WITHIN }),
     { ...otherCalls(), effort: 1 },
     bulkCalls(scale),
