@@ -1,7 +1,11 @@
 import { setImmediate } from 'node:timers/promises';
 
-/** Well under a millisecond of work, even before the code is compiled. */
-const ITEMS_PER_TURN = 128;
+/** By the clock, since the same work takes ten times as long before its code is compiled. */
+const TURN_MS = 0.5;
+const ITEMS_PER_CHECK = 64;
+
+/** Shared, so that short lists in a row also make way. */
+let turnBegan = 0;
 
 /** Visits a long list without holding the event loop for long. */
 export async function forEachInTurns<Item>(
@@ -11,6 +15,8 @@ export async function forEachInTurns<Item>(
   let index = 0;
   for (const item of items) {
     visit(item, index++);
-    if (index % ITEMS_PER_TURN === 0) await setImmediate();
+    if (index % ITEMS_PER_CHECK !== 0 || performance.now() - turnBegan < TURN_MS) continue;
+    await setImmediate();
+    turnBegan = performance.now();
   }
 }
