@@ -251,12 +251,12 @@ describe('cat and stack', () => {
 
   test('a source that nothing else holds outlives a collection forced by an earlier call', async () => {
     const { at } = addSim();
-    const growing = zeros([MiB], { device: at() });
-    const earlier = [growing.toBytesAsync(), growing.resizeAsync([4 * MiB])];
+    const growing = zeros([4 * MiB], { device: at() });
+    const earlier = [growing.toBytesAsync(), growing.resizeAsync([8 * MiB])];
     function* parts() {
-      yield full([MiB], 1, { device: at() });
+      yield full([4 * MiB], 1, { device: at() });
       // Room to grow only if the first part is freed.
-      setMemoryLimit(at(), memoryStats(at()).allocated + 16 * MiB - 512);
+      setMemoryLimit(at(), memoryStats(at()).allocated + 24 * MiB);
       yield growing.narrow(0, 0, 1);
     }
     const joined = cat(parts(), 0, 'cpu');

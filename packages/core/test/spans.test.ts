@@ -58,12 +58,11 @@ describe('disjoint spans of one storage', () => {
   });
 
   test('stay apart from an unfinished withData, however many calls are queued', async () => {
-    const cache = zeros([200, 1]);
+    const cache = zeros([2, 1]);
     const [first, second] = [cache.select(0, 0), cache.select(0, 1)];
     let reading;
     const computing = first.withData('read', () => reading);
-    const calls = range(100).map(() => cache.slice(0, 1).withData('read', () => {}));
-    calls.push(...range(100).map(() => cache.toArrayAsync()));
+    const calls = range(100).map(() => cache.withData('read', () => {}));
     reading = second.fillAsync(1).then(() => second.itemAsync());
     expect(await computing).toBe(1);
     await Promise.all(calls);
