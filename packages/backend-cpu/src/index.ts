@@ -25,6 +25,7 @@ function createHost(): Host {
     watcher: { watch, unwatch, sweep, collectGarbage },
     sharing: createSharing(native),
     cacheBytes: CACHE_BYTES,
+    threads: native.threads,
     planCopy: (plan) => copier.plan(plan),
     planScaled: (plan) => copier.planScaled(plan),
     copyBytes: (dst, src, nbytes, streaming) => copier.copyBytes(dst, src, nbytes, streaming),

@@ -44,6 +44,8 @@ export interface Host {
   readonly sharing: HostSharing;
   /** A copy that moves more than this leaves little in the caches, and should bypass them. */
   readonly cacheBytes: number;
+  /** How many work on one job. */
+  readonly threads: number;
   planCopy(plan: CopyPlan): HostCopy;
   planScaled(plan: ScaledPlan): HostScaledCopy;
   /** A flat copy. `streaming` says that no CPU reads `dst` soon, so it should bypass the caches. */

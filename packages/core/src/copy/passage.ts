@@ -89,7 +89,7 @@ function pieceChunk(
   if (route.kind === 'unstaged' && dst instanceof HostEnd) {
     return oneCall('send', () => send(dst.address + dstOffset), events);
   }
-  if (route.kind !== 'peer') return staged(leg, ring, send, receive, events);
+  if (route.kind !== 'peer') return staged(leg, ring, box.nbytes, send, receive, events);
   const flat = flatPlan(box.nbytes);
   const sendToPeer = (): undefined => {
     const packed = (src as DeviceEnd).packed(srcOffset, pack);
@@ -123,7 +123,7 @@ function bundleChunk(index: number, bundle: Bundle, means: Means): Chunk {
     return bundle.upload(wire);
   };
   const receive: Step = (address) => received(dst, () => unload(hostSpan(address, nbytes)));
-  return staged(first, means.ring, send, receive, events);
+  return staged(first, means.ring, nbytes, send, receive, events);
 }
 
 const isBetweenPeers = ({ first: { dst, src }, nbytes }: Bundle): boolean =>
@@ -145,12 +145,14 @@ const flatPlan = (nbytes: number): Plan => new Plan([nbytes], BYTES, BYTES);
 function staged(
   leg: Leg,
   ring: Ring | undefined,
+  nbytes: number,
   send: Step,
   receive: Step,
   events: Events,
 ): Chunk {
   return {
     ring,
+    nbytes,
     send,
     receive(slot) {
       events.onWrite();
@@ -169,6 +171,7 @@ function oneCall(step: 'send' | 'receive', call: () => Wait, { onWrite, onDone }
   };
   return {
     ring: undefined,
+    nbytes: 0,
     send: () => (step === 'send' ? write() : undefined),
     receive: () => (step === 'receive' ? write() : undefined),
     detached: false,

@@ -6,6 +6,8 @@ import { type Ring, SLOTS, type Tenant } from './ring.js';
 export interface Chunk {
   /** Where to lease a slot, if the chunk needs one. Both steps are given its address. */
   readonly ring: Ring | undefined;
+  /** On the wire. */
+  readonly nbytes: number;
   send(slot: number): Wait;
   receive(slot: number): Wait;
   /** The transfer may end before this is received: only a slot is in use, and that is guarded. */
@@ -43,7 +45,7 @@ class Flight implements Tenant {
   constructor(chunk: Chunk, previous: Flight | undefined) {
     this.#chunk = chunk;
     this.#previous = previous;
-    this.launched = new Task(this.#launch(chunk.ring));
+    this.launched = new Task(this.#launch(chunk));
   }
 
   /** Ends once the chunk is sent and its receiving has begun. */
@@ -73,8 +75,8 @@ class Flight implements Tenant {
     if (!this.#chunk) this.#receiving = undefined;
   }
 
-  *#launch(ring: Ring | undefined): Steps {
-    if (ring) this.#slot = yield* ring.lease(this);
+  *#launch({ ring, nbytes }: Chunk): Steps {
+    if (ring) this.#slot = yield* ring.lease(this, nbytes);
     this.#sending = this.#chunk?.send(this.#slot);
   }
 

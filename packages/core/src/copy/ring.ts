@@ -1,5 +1,5 @@
 import { Memory } from '../memory/memory.js';
-import type { Pool } from '../memory/pool.js';
+import { type Pool, roundUp } from '../memory/pool.js';
 import { type Steps, Task } from '../order/task.js';
 import { CPU } from '../runtime/device.js';
 
@@ -28,10 +28,13 @@ export interface Tenant {
 interface Slot {
   readonly address: number;
   tenant: Tenant | undefined;
+  /** Where its next chunk goes, if that fits. */
+  next: number;
 }
 
 const rings = new Set<Ring>();
 
+const PAGE = 4096;
 const IDLE_MS = 10_000;
 let idleTimer: NodeJS.Timeout | undefined;
 
@@ -72,7 +75,7 @@ export class Ring {
     if (nbytes > SMALL.slotBytes) return undefined;
     for (const ring of rings) {
       if (ring.#key !== key || ring.#size !== SMALL || ring.#slots.length === 0) continue;
-      return new Task(ring.lease(tenant)).wait();
+      return new Task(ring.lease(tenant, nbytes)).wait();
     }
     return undefined;
   }
@@ -107,13 +110,18 @@ export class Ring {
     idleTimer.refresh();
   }
 
-  /** Takes the next slot at once; its memory is the tenant's when the steps end. */
-  *lease(tenant: Tenant): Steps<number> {
+  /**
+   * Takes the next slot at once; `nbytes` of it are the tenant's when the steps end. Short chunks use
+   * its parts in turn, since the link is slow to reach bytes that are still in a core's own cache.
+   */
+  *lease(tenant: Tenant, nbytes: number): Steps<number> {
     const slot = this.#slots[this.#leases++ % this.#slots.length];
     const previous = slot.tenant;
+    const offset = slot.next + nbytes <= this.#size.slotBytes ? slot.next : 0;
     slot.tenant = tenant;
+    slot.next = offset + roundUp(nbytes, PAGE);
     if (previous) yield* previous.vacate();
-    return slot.address;
+    return slot.address + offset;
   }
 
   *#make(operation: string, pool: Pool): Steps {
@@ -123,6 +131,7 @@ export class Ring {
     this.#slots = Array.from({ length: slots }, (_, index) => ({
       address: memory.address + index * slotBytes,
       tenant: undefined,
+      next: 0,
     }));
     this.#giveBack = memory.lend();
     memory.release();

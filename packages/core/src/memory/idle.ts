@@ -1,6 +1,7 @@
 // Waiting until a device is done with memory that is about to pass out of this thread's streams.
 import type { Pending } from '../contract/host.js';
-import { Lane, Marker } from '../order/lane.js';
+import { Lane } from '../order/lane.js';
+import { Marker } from '../order/marker.js';
 import type { Driver } from '../runtime/driver.js';
 import type { Memory } from './memory.js';
 

@@ -2,7 +2,8 @@ import { checkOptions } from '../checks.js';
 
 import { invalid, show } from '../errors.js';
 import { currentContext } from '../runtime/context.js';
-import type { Lane, Marker } from './lane.js';
+import type { Lane } from './lane.js';
+import type { Marker } from './marker.js';
 import { checkStream, currentStream, fenceOf, type Stream, unwatched } from './streams.js';
 import { immediately, type Steps, Task } from './task.js';
 

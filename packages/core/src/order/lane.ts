@@ -2,6 +2,7 @@ import type { Streams } from '../contract/backend.js';
 import type { Pending } from '../contract/host.js';
 import type { Driver } from '../runtime/driver.js';
 import { type Tracer, tracer } from '../trace/tracer.js';
+import { Marker } from './marker.js';
 import { Turnstile } from './operation.js';
 import type { Track } from './timeline.js';
 
@@ -175,81 +176,5 @@ export class Lane extends Turnstile {
       this.#markers.delete(marker);
       this.#spareEvents.push(marker.event);
     }
-  }
-}
-
-/** A recorded event. Once the lane is past it, the event may be another marker's. */
-export class Marker implements Pending {
-  readonly lane: Lane;
-  readonly event: unknown;
-  readonly position: number;
-  #watching: Promise<void> | undefined;
-
-  /** Made straight after `event` is recorded on `lane`. */
-  constructor(lane: Lane, event: unknown) {
-    this.lane = lane;
-    this.event = event;
-    this.position = lane.submitted;
-  }
-
-  /** The backend is waiting on the event, so it must not be recorded again. */
-  get watched(): boolean {
-    return this.#watching !== undefined;
-  }
-
-  query(): boolean {
-    const { lane, event } = this;
-    if (!this.#passed && lane.call('query', () => lane.streams.query(event))) this.#pass();
-    return this.#passed;
-  }
-
-  wait(): void {
-    if (this.#passed) return;
-    const finish = this.lane.beginWait();
-    try {
-      this.lane.call('synchronize', () => this.lane.streams.synchronizeEvent(this.event));
-    } catch (error) {
-      this.#fail(error);
-    }
-    finish?.();
-    this.#pass();
-  }
-
-  promise(): Promise<void> {
-    if (this.#passed) return Promise.resolve();
-    try {
-      const { lane, event } = this;
-      const finish = lane.beginWait();
-      this.#watching ??= lane
-        .call('synchronize', () => lane.streams.whenDone(event))
-        .then(
-          () => {
-            finish?.();
-            this.#watching = undefined;
-            this.#pass();
-          },
-          (error) => {
-            this.#watching = undefined;
-            this.#fail(lane.driver.translate('synchronize', error));
-          },
-        );
-      return this.#watching;
-    } catch (error) {
-      return Promise.resolve().then(() => this.#fail(error));
-    }
-  }
-
-  get #passed(): boolean {
-    return this.position <= this.lane.completed;
-  }
-
-  #pass(): void {
-    this.lane.completed = Math.max(this.lane.completed, this.position);
-  }
-
-  /** A wait that failed must still not leave work running on the waiter's memory. */
-  #fail(error: unknown): never {
-    this.lane.synchronize();
-    throw error;
   }
 }

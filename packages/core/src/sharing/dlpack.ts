@@ -10,7 +10,7 @@ import { endOfWork } from '../memory/idle.js';
 import type { Memory } from '../memory/memory.js';
 import { whenCollected } from '../memory/reclaim.js';
 import { asyncCall, blockingCall } from '../order/call.js';
-import { Marker } from '../order/lane.js';
+import { Marker } from '../order/marker.js';
 import { host } from '../runtime/container.js';
 import { CPU, type Device } from '../runtime/device.js';
 import { platforms } from '../runtime/registry.js';
