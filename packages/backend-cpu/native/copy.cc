@@ -49,6 +49,7 @@ void decodeCopy(const double* numbers, Copy& copy) {
   copy.instructionSet = nextInt();
   copy.streaming = next() != 0;
   copy.distant = next() != 0;
+  copy.direct = next() != 0;
   copy.conversion = {nextInt(), nextInt(), nextInt()};
   copy.dstWidth = next();
   copy.srcWidth = next();

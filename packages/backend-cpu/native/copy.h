@@ -61,6 +61,8 @@ struct Copy {
   bool streaming;
   // The source is too large to be in the cache, so the loops fetch it ahead.
   bool distant;
+  // A gather or a transpose writes its rows straight to the destination, if nothing converts them.
+  bool direct;
   Conversion conversion;
   int64_t dstWidth;
   int64_t srcWidth;

@@ -56,12 +56,16 @@ export const scaledConversion = (from: DType, to: DType): Conversion => ({
 
 function remember(from: DType, to: DType): Conversion {
   const via = stopover(from as Type, to as Type);
-  const conversion = {
-    from: TYPES.indexOf(from as Type),
-    via: TYPES.indexOf(via),
-    to: TYPES.indexOf(to as Type),
-    ns: via === from ? STEP_NS : 2 * STEP_NS,
-  };
+  // Wrapping between the signed and unsigned integers of one width changes no bit.
+  const keepsBits = from === `u${to}` || to === `u${from}`;
+  const conversion = keepsBits
+    ? NO_CONVERSION
+    : {
+        from: TYPES.indexOf(from as Type),
+        via: TYPES.indexOf(via),
+        to: TYPES.indexOf(to as Type),
+        ns: via === from ? STEP_NS : 2 * STEP_NS,
+      };
   known.set(from, (known.get(from) ?? new Map()).set(to, conversion));
   return conversion;
 }
@@ -71,6 +75,7 @@ function stopover(from: Type, to: Type): Type {
   // A bfloat16 is so nearly a float32 that its loops take both steps at once.
   const other = from === 'bfloat16' ? to : to === 'bfloat16' ? from : undefined;
   if (other && !NARROW_FLOATS.includes(other)) return from;
+  if (from === 'float64' && to === 'float16') return from;
   if (NARROW_FLOATS.includes(from)) return to === 'float32' ? from : 'float32';
   if (NARROW_FLOATS.includes(to)) {
     return WIDER_THAN_FLOAT32.includes(from) ? 'odd_float32' : 'float32';

@@ -4,6 +4,7 @@ import {
   type Dim,
   FEW_ELEMENTS,
   LINE,
+  PAGE,
   Pack,
   type Sizes,
   sizeOf,
@@ -22,6 +23,8 @@ const SHUFFLED_CELL_NS = 0.15;
 const ROW_NS = 5;
 /** For each byte that stops in a tile. */
 const PACKED_BYTE_NS = 0.012;
+/** Lines a page apart share a set of the first-level cache. More than these evict each other. */
+const MOST_ROWS_IN_SET = 4;
 
 export interface Cost {
   /** Roughly how long one core would take. */
@@ -30,6 +33,8 @@ export interface Cost {
   readonly isShort: boolean;
   /** Much of the source is likely to come from memory. */
   readonly isDistant: boolean;
+  /** Rows that lie apart in the destination are better packed straight into it than into a tile. */
+  readonly isDirect: boolean;
   readonly outgrowsCache: boolean;
   readonly dstBytes: number;
 }
@@ -48,14 +53,39 @@ export function costOf(
   const rowsNs = isInOrder ? sizeOf(tiling.rows) * ROW_NS : 0;
   const workNs = count * (rearrangingNs(tiling, srcWidth) + conversionNs) + rowsNs;
   const ns = Math.max(nbytes / BYTES_PER_NS, workNs);
+  const isDistant = nbytes >= CACHE_BYTES / 2;
   return {
     ns,
     isShort: ns < INLINE_NS && workNs < INLINE_WORK_NS,
-    isDistant: nbytes >= CACHE_BYTES / 2,
+    isDistant,
+    isDirect: !isDistant && suitsDirectWrites(tiling, dstWidth),
     // Writes in order are quick even through a cache that holds only most of the copy.
     outgrowsCache: nbytes >= (isInOrder ? 1.5 : 1) * CACHE_BYTES && dstBytes >= CACHE_BYTES / 2,
     dstBytes,
   };
+}
+
+/** The loops write a little of each row in turn, which is quick only while all stay in the cache. */
+function suitsDirectWrites({ pack, unpack, cell, rows, rowBlock }: Tiling, width: number): boolean {
+  if (unpack !== Unpack.rows) return false;
+  // A gather writes eight cells of a row at a time, so it is done with the lines of wide ones.
+  if (pack === Pack.gather) return 8 * cell * width >= LINE;
+  if (pack !== Pack.transpose) return false;
+  const rowsInSet = new Uint8Array(PAGE / LINE);
+  for (let row = 0; row < Math.min(rowBlock, rowsInSet.length); row++) {
+    const set = Math.floor((dstOffset(rows, row) & (PAGE - 1)) / LINE);
+    if (++rowsInSet[set] > MOST_ROWS_IN_SET) return false;
+  }
+  return true;
+}
+
+function dstOffset(dims: readonly Dim[], index: number): number {
+  let [offset, rest] = [0, index];
+  for (const { size, dst } of dims) {
+    offset += (rest % size) * dst;
+    rest = Math.floor(rest / size);
+  }
+  return offset;
 }
 
 /** For one element. */

@@ -66,7 +66,7 @@ export type Sizes = Pick<CopyPlan, 'dstWidth' | 'srcWidth' | 'count'>;
 
 const NO_DIMS: readonly Dim[] = [];
 export const LINE = 64;
-const PAGE = 4 * KiB;
+export const PAGE = 4 * KiB;
 const LANE = 16;
 /** The most cells along a side of a tile whose offsets the loops look up: native/copy.h. */
 const MAX_BLOCK = 2048;
@@ -106,7 +106,12 @@ export function tileCopy(plan: CopyPlan, factorDim?: number): Tiling {
   if (inner.dst === dstWidth && inner.src === srcWidth) {
     const isLong =
       inner.size * Math.max(dstWidth, srcWidth) >= LONG_RUN_BYTES && inner.size * srcWidth >= LINE;
-    return isLong ? tileByRows(plan, inner, rest) : tileByCells(plan, inner.size, rest);
+    if (isLong) return tileByRows(plan, inner, rest);
+    const tiling = tileByCells(plan, inner.size, rest);
+    // Within the cache, a stop in a tile costs more than starting each run does.
+    const stops = plan.srcDType !== plan.dstDType || tiling.unpack === Unpack.scatter;
+    const fillsLines = inner.size * Math.min(dstWidth, srcWidth) >= LINE;
+    return stops && fillsLines && isCached(plan) ? tileByRows(plan, inner, rest) : tiling;
   }
   const hasVectorLoop = inner.src === 0 || inner.src === -srcWidth;
   const isLong = inner.size >= LONG_ROW || (hasVectorLoop && inner.size * srcWidth >= LINE / 2);
@@ -114,9 +119,19 @@ export function tileCopy(plan: CopyPlan, factorDim?: number): Tiling {
   const reuse = reuseDistance(inner, rest);
   if (reuse === 0) return tileByRows(plan, inner, rest);
   const tiling = tileByCells(plan, 1, [inner, ...rest]);
+  if (isCached(plan) && turnsPoorly(plan, inner, tiling)) return tileByRows(plan, inner, rest);
   // With no vector loop to turn a tile, it is quicker to read close elements again from the cache.
   const rereadsQuickly = Math.abs(inner.src) <= LINE / 2 && reuse <= SECOND_LEVEL_BYTES;
   return tiling.pack === Pack.gather && rereadsQuickly ? tileByRows(plan, inner, rest) : tiling;
+}
+
+const isCached = ({ dstWidth, srcWidth, count }: Sizes): boolean =>
+  count * Math.max(dstWidth, srcWidth) <= SECOND_LEVEL_BYTES;
+
+/** Turning moves only a few wide elements at once, or leaves each to be moved a second time. */
+function turnsPoorly(plan: CopyPlan, inner: Dim, { rowRun }: Tiling): boolean {
+  const isWide = plan.srcWidth >= 8 && plan.srcDType === plan.dstDType;
+  return inner.dst !== plan.dstWidth || (isWide && rowRun * plan.srcWidth < LINE);
 }
 
 /** In the destination's order: the bytes of the source that pass before it goes back over them. */

@@ -1,6 +1,7 @@
 import { referenceCopy } from '@tensorferry/backend-sim';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { costOf } from '../src/cost.js';
 import { INSTRUCTION_SETS } from '../src/settings.js';
 import { tileCopy } from '../src/tiling.js';
 import { canCast, planOf, randomLayout, spanOf, WIDTHS } from './layouts.js';
@@ -82,13 +83,12 @@ function inputsOf(width) {
   return bytes;
 }
 
-/** All but the last move enough bytes to be streamed. */
-const LARGE = {
-  'flat, unaligned': { shape: [4_300_001], from: 'float32' },
-  'flat cast': { shape: [5_700_001], from: 'float32', to: 'bfloat16' },
-  'cast in two steps': { shape: [3_400_001], from: 'float16', to: 'int64' },
-  fill: { shape: [4_200_003], from: 'float64', srcSteps: [0] },
-  rows: { shape: [1501, 1503], from: 'float64', srcGaps: [0, 9], dstGaps: [0, 3] },
+const STREAMED = {
+  'flat, unaligned': { shape: [3_200_001], from: 'float64' },
+  'flat cast': { shape: [4_300_001], from: 'float64', to: 'float32' },
+  'cast in two steps': { shape: [2_900_001], from: 'float16', to: 'complex128' },
+  fill: { shape: [3_200_003], from: 'complex128', srcSteps: [0] },
+  rows: { shape: [1101, 1503], from: 'complex128', srcGaps: [0, 9], dstGaps: [0, 3] },
   transpose: { shape: [2101, 2011], order: [1, 0] },
   'casting transpose': { shape: [2001, 1911], order: [1, 0], from: 'uint8', to: 'float64' },
   deinterleave: { shape: [9, 3, 150_001], order: [0, 2, 1], from: 'uint8', to: 'int64' },
@@ -99,12 +99,16 @@ const LARGE = {
     order: [5, 4, 3, 2, 1, 0],
     from: 'complex128',
   },
-  '20 dimensions': {
-    shape: Array(20).fill(2),
-    order: Array.from({ length: 20 }, (_, i) => (i * 7) % 20),
-    from: 'int16',
-  },
 };
+
+const DIRECT = {
+  'evenly spaced rows': { shape: [301, 1003], order: [1, 0], from: 'uint8', dstGaps: [0, 5] },
+  'rows that run backwards': { shape: [1820, 9], order: [1, 0], srcSteps: [-1, 1] },
+  'unevenly spaced rows': { shape: [9, 50, 7, 14], order: [3, 1, 0, 2], from: 'int16' },
+  'a last tile narrower than a vector': { shape: [500, 1089], order: [1, 0], from: 'float64' },
+  cells: { shape: [140, 107, 36], order: [1, 0, 2] },
+};
+const costFor = (plan) => costOf(plan, tileCopy(plan), 0);
 
 test.for(builds)('the tests below cover the $name loops', (build, { skip }) => {
   skip(!runsHere(build), `this processor has no ${build.name}`);
@@ -129,8 +133,25 @@ test.for(['uint8', 'int16', 'float32', 'int64'])('every small transpose of %s', 
   }
 });
 
-test.for(Object.keys(LARGE))('large: %s', (kind) => {
-  expectReferenceResult(planOf(LARGE[kind]), { skew: kind.length % 4 === 0 ? 8 : 3 });
+test.for(Object.keys(STREAMED))('streamed: %s', (kind) => {
+  const plan = planOf(STREAMED[kind]);
+  expect(costFor(plan).outgrowsCache).toBe(true);
+  expectReferenceResult(plan, { skew: kind.length % 4 === 0 ? 8 : 3 });
+});
+
+test.for(Object.keys(DIRECT))('packed straight into the destination: %s', (kind) => {
+  const plan = planOf(DIRECT[kind]);
+  expect(costFor(plan).isDirect).toBe(true);
+  expectReferenceResult(plan, { skew: 3 });
+});
+
+test.for([1024, 1025, 512])('rows of %i floats share cache sets, so stop in a tile', (columns) => {
+  expect(costFor(planOf({ shape: [500, columns], order: [1, 0] })).isDirect).toBe(false);
+});
+
+test('20 dimensions', () => {
+  const order = Array.from({ length: 20 }, (_, i) => (i * 7) % 20);
+  expectReferenceResult(planOf({ shape: Array(20).fill(2), order, from: 'int16' }), { skew: 3 });
 });
 
 test.for(Object.keys(WIDTHS))('every cast from %s, for all of its top 16 bits', (from) => {

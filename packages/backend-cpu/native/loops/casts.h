@@ -18,14 +18,14 @@ ALWAYS_INLINE bool castByHardware([[maybe_unused]] char* dst, [[maybe_unused]] c
 #ifdef __AVX512F__
   if constexpr (Count == 16 && std::is_same_v<From, Float16>) {
     return store(dst, _mm512_maskz_cvtph_ps(0xffff, load<__m256i>(src))), true;
-  } else if constexpr (Count == 16 && std::is_same_v<To, Float16>) {
+  } else if constexpr (Count == 16 && std::is_same_v<To, Float16> && std::is_same_v<From, float>) {
     return store(dst, _mm512_maskz_cvtps_ph(0xffff, load<__m512>(src), kToNearest)), true;
   }
 #endif
 #ifdef __F16C__
   if constexpr (Count == 8 && std::is_same_v<From, Float16>) {
     return store(dst, _mm256_cvtph_ps(load<__m128i>(src))), true;
-  } else if constexpr (Count == 8 && std::is_same_v<To, Float16>) {
+  } else if constexpr (Count == 8 && std::is_same_v<To, Float16> && std::is_same_v<From, float>) {
     return store(dst, _mm256_cvtps_ph(load<__m256>(src), kToNearest)), true;
   }
 #endif
@@ -64,6 +64,17 @@ ALWAYS_INLINE void castEach(char* __restrict dst, const char* __restrict src, in
   for (int64_t i = 0; i < count; i++) {
     store<To>(dst + i * sizeof(To), cast(load<From>(src + i * sizeof(From))));
   }
+}
+
+// A double reaches float16 by way of a float32 that never leaves its register.
+template <class To, class From, int Count>
+ALWAYS_INLINE bool narrowByHardware([[maybe_unused]] char* dst, [[maybe_unused]] const char* src) {
+  if constexpr (kVectorBytes > 16 && std::is_same_v<To, Float16> && std::is_same_v<From, double>) {
+    char floats[Count * sizeof(float)];
+    castEach<float, double>(floats, src, Count, [](double value) { return roundToOdd(value); });
+    return castByHardware<Float16, float, Count>(dst, floats);
+  }
+  return false;
 }
 
 // Before AVX-512, x86 converts between floats and 64-bit integers one at a time.
@@ -109,7 +120,10 @@ ALWAYS_INLINE void castInBlocks(char* dst, const char* src, int64_t count, Cast 
   inBlocks<Count, sizeof(To)>(dst, count, [=](int64_t i) {
     char* out = dst + i * sizeof(To);
     const char* in = src + i * sizeof(From);
-    if (castByHardware<To, From, Count>(out, in) || widenByHardware<From, Count>(out, in)) return;
+    if (castByHardware<To, From, Count>(out, in) || widenByHardware<From, Count>(out, in) ||
+        narrowByHardware<To, From, Count>(out, in)) {
+      return;
+    }
     if (!castSmallNumbers<To, From, Count>(out, in)) castEach<To, From>(out, in, Count, cast);
   });
 }
@@ -159,7 +173,8 @@ constexpr CastLoop findCastLoop() {
   } else if constexpr (isNarrowFloat<To>) {
     if constexpr (isOneOf<From, float, OddFloat32>) {
       return castReal<To, float>;
-    } else if constexpr (std::is_same_v<To, BFloat16> && fromPlain) {
+    } else if constexpr ((std::is_same_v<To, BFloat16> && fromPlain) ||
+                         (std::is_same_v<To, Float16> && std::is_same_v<From, double>)) {
       return castReal<To, From>;
     }
   } else if constexpr (isNarrowFloat<From>) {

@@ -47,6 +47,10 @@ struct Side {
   const int64_t* offsets;
   int64_t count;
   int64_t pitch;
+  // For rows that are packed into their destination, and are not evenly spaced there.
+  const int64_t* starts = nullptr;
+
+  ALWAYS_INLINE int64_t packedAt(int64_t row) const { return starts ? starts[row] : row * pitch; }
 };
 
 // Columns that are moved together: their offsets stay in registers, and their lines in the cache.
@@ -59,7 +63,7 @@ ALWAYS_INLINE void visitBand(Side rows, Side columns, int64_t first, Visit visit
   for (int i = 0; i < Columns; i++) offsets[i] = columns.offsets[first + i];
   for (int64_t row = 0; row < rows.count; row++) {
     const int64_t rowOffset = rows.offsets[row];
-    const int64_t packed = row * rows.pitch + first * columns.pitch;
+    const int64_t packed = rows.packedAt(row) + first * columns.pitch;
 #pragma GCC unroll 8
     for (int i = 0; i < Columns; i++) visit(rowOffset + offsets[i], packed + i * columns.pitch);
   }

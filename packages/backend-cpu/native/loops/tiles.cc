@@ -105,9 +105,9 @@ class Tiles {
     } else if (copy_.pack == Pack::kNone) {
       writeRows(dst, src, srcRows());
     } else if (packsInPlace()) {
-      pack(dst, src);
+      pack(dst, rowsInPlace(), src);
     } else {
-      pack(scratch_.packed, src);
+      pack(scratch_.packed, denseRows(), src);
       if (copy_.streaming && copy_.pack != Pack::kTranspose) guessNextTile(src);
       unpack(dst, scratch_.packed);
     }
@@ -125,13 +125,21 @@ class Tiles {
 
   bool packsInPlace() const {
     const bool spills = copy_.pack == Pack::kTranspose && rowLength() * copy_.srcWidth < kLaneBytes;
-    return copy_.unpack == Unpack::kDense && !converts_ && !copy_.streaming && !spills;
+    const bool fits = copy_.unpack == Unpack::kDense || copy_.direct;
+    return fits && !converts_ && !copy_.streaming && !spills;
   }
 
-  void pack(char* tile, const char* src) {
+  Side denseRows() const { return {scratch_.rows.src, rows_.count, rowLength() * copy_.srcWidth}; }
+
+  Side rowsInPlace() const {
+    if (copy_.unpack == Unpack::kDense) return denseRows();
+    const int64_t* starts = copy_.rows.rank > 1 ? scratch_.rows.dst : nullptr;
+    return {scratch_.rows.src, rows_.count, copy_.dims[copy_.rows.firstDim].dstStride, starts};
+  }
+
+  void pack(char* tile, Side rows, const char* src) {
     const int64_t cellBytes = copy_.cell * copy_.srcWidth;
     const Side columns{scratch_.columns.src, columns_.count, cellBytes};
-    const Side rows{scratch_.rows.src, rows_.count, columns_.count * cellBytes};
     // A tile holds whole runs, or part of the only one.
     const int64_t run = min(copy_.rowRun, rows.count);
     switch (copy_.pack) {
@@ -160,7 +168,9 @@ class Tiles {
     const int64_t rowBytes = rowLength() * copy_.dstWidth;
     if (copy_.unpack == Unpack::kDense) return writeRun(dst, tile, count);
     if (copy_.unpack == Unpack::kStrided) return spread(dst, converted(tile, count));
-    if (copy_.unpack == Unpack::kRows && rowBytes >= kLongRowBytes) {
+    const bool castsVectors =
+        converts_ && rowLength() * min(copy_.srcWidth, copy_.dstWidth) >= kLine;
+    if (copy_.unpack == Unpack::kRows && (rowBytes >= kLongRowBytes || castsVectors)) {
       return writeRows(dst, tile, packedRows(copy_.srcWidth));
     }
     tile = converted(tile, count);

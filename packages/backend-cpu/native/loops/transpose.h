@@ -23,8 +23,9 @@ ALWAYS_INLINE V zip(V a, V b, std::index_sequence<I...>) {
 }
 
 // Reads one vector down each of a lane's worth of columns, and writes one lane to each row.
-template <int Width, int Bytes>
-ALWAYS_INLINE void transposeBlock(char* tile, int64_t pitch, const char* src,
+// `Spacing` is the rows' pitch, or a list of their starts, which is a quarter slower.
+template <int Width, int Bytes, class Spacing>
+ALWAYS_INLINE void transposeBlock(char* tile, Spacing spacing, int64_t firstRow, const char* src,
                                   const int64_t* columns) {
   using V = Vector<Bits<Width>, Bytes>;
   constexpr int kSize = kLaneBytes / Width;
@@ -43,23 +44,29 @@ ALWAYS_INLINE void transposeBlock(char* tile, int64_t pitch, const char* src,
 #pragma GCC unroll 16
     for (int i = 0; i < kSize; i++) vectors[i] = zipped[i];
   }
+  constexpr bool kIsListed = std::is_pointer_v<Spacing>;
+  if constexpr (!kIsListed) tile += firstRow * spacing;
 #pragma GCC unroll 64
   for (int row = 0; row < Bytes / Width; row++) {
     const auto words = reinterpret_cast<Vector<uint64_t, Bytes>>(vectors[row % kSize]);
     const int lane = row / kSize;
-    store(tile, Vector<uint64_t, kLaneBytes>{words[2 * lane], words[2 * lane + 1]});
-    tile += pitch;
+    const Vector<uint64_t, kLaneBytes> cells{words[2 * lane], words[2 * lane + 1]};
+    if constexpr (kIsListed) {
+      store(tile + spacing[firstRow + row], cells);
+    } else {
+      store(tile, cells);
+      tile += spacing;
+    }
   }
 }
 
 // A block that would cross an edge moves back to end there, and writes some cells a second time.
 // With fewer columns than a lane, each store spills into the next row, which is written after it.
-template <int Width, int Bytes>
-ALWAYS_INLINE void transposeRun(char* tile, const char* src, Side columns, int64_t rows,
-                                int64_t ahead) {
+template <int Width, int Bytes, class Spacing>
+ALWAYS_INLINE void transposeRun(char* tile, Spacing spacing, const char* src, Side columns,
+                                int64_t rows, int64_t ahead) {
   constexpr int64_t kColumnStep = kLaneBytes / Width;
   constexpr int64_t kRowStep = Bytes / Width;
-  const int64_t pitch = columns.count * Width;
   const int64_t lastColumn = max<int64_t>(columns.count - kColumnStep, 0);
   // A band of columns fills whole cache lines of the tile.
   for (int64_t band = 0; band < columns.count; band += kLine / Width) {
@@ -72,7 +79,7 @@ ALWAYS_INLINE void transposeRun(char* tile, const char* src, Side columns, int64
         const int64_t column = min(nextColumn, lastColumn);
         const int64_t* offsets = columns.offsets + column;
         for (int i = 0; prefetches && i < kColumnStep; i++) prefetch(in, offsets[ahead + i]);
-        transposeBlock<Width, Bytes>(tile + row * pitch + column * Width, pitch, in, offsets);
+        transposeBlock<Width, Bytes>(tile + column * Width, spacing, row, in, offsets);
       }
     }
   }
@@ -86,8 +93,12 @@ void transposeWith(char* tile, const char* src, Side columns, Side rows, int64_t
       return transposeWith<Width, Bytes / 2>(tile, src, columns, rows, run, ahead);
   }
   for (int64_t row = 0; row < rows.count; row += run) {
-    transposeRun<Width, Bytes>(tile + row * rows.pitch, src + rows.offsets[row], columns, run,
-                               ahead);
+    const char* in = src + rows.offsets[row];
+    if (rows.starts) {
+      transposeRun<Width, Bytes>(tile, rows.starts + row, in, columns, run, ahead);
+    } else {
+      transposeRun<Width, Bytes>(tile + row * rows.pitch, rows.pitch, in, columns, run, ahead);
+    }
   }
 }
 
