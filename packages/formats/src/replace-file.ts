@@ -31,7 +31,7 @@ export async function replaceFile(
       async ([draft]) => {
         await previous;
         signal?.throwIfAborted();
-        await renameOver(draft, target);
+        await renameOver(draft, target, old);
       },
     ),
   );
@@ -41,16 +41,25 @@ export async function replaceFile(
  * Freeing a large file takes a tenth as long as writing it, and is done by whoever drops it last.
  * So the old one is held open through the rename, and closed with nobody waiting.
  */
-async function renameOver(draft: string, target: string): Promise<void> {
+async function renameOver(draft: string, target: string, old: fs.Stats | undefined): Promise<void> {
   const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
-  const old = await open(target, O_RDONLY | O_NOFOLLOW | O_NONBLOCK).catch(() => undefined);
+  const held =
+    old && isOnLocalDisk(old)
+      ? await open(target, O_RDONLY | O_NOFOLLOW | O_NONBLOCK).catch(() => undefined)
+      : undefined;
   try {
     await rename(draft, target);
     await flushFolder(dirname(target));
   } finally {
-    old?.close().catch(() => {});
+    held?.close().catch(() => {});
   }
 }
+
+/**
+ * Network file systems have a major device number of 0. SMB refuses to rename over a file that is
+ * open, and NFS leaves it in the folder under another name.
+ */
+const isOnLocalDisk = ({ dev }: fs.Stats): boolean => ((dev >> 8) & 0xfff) !== 0;
 
 /** What is at `path` now, if anything. */
 export function checkReplaceable(path: string): fs.Stats | undefined {
