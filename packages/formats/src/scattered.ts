@@ -1,4 +1,5 @@
 import { asBuffer, type Source } from './source.js';
+import { isTurnOver, nextTurn } from './turns.js';
 
 const LONGEST_READ = 2 ** 18;
 /** Reading through a gap this short costs less than another call. */
@@ -15,23 +16,26 @@ export async function visitScattered(
   lengthOf: (index: number) => number,
   visit: (bytes: Buffer, at: number, index: number) => void,
 ): Promise<void> {
-  const readRun = async ({ first, last, end }: Run) => {
-    const start = positions[first];
-    const bytes = asBuffer(await source.read(start, end - start));
-    for (let index = first; index <= last; index++) visit(bytes, positions[index] - start, index);
-  };
   const runs = groupNeighbours(positions, lengthOf);
   for (let done = 0; done < runs.length; done += CONCURRENT_READS) {
+    const group = runs.slice(done, done + CONCURRENT_READS);
+    const reads = group.map(({ start, end }) => source.read(start, end - start));
     // All must end before a failure is thrown, since the file is closed next.
-    const reads = runs.slice(done, done + CONCURRENT_READS).map(readRun);
     await Promise.allSettled(reads);
-    await Promise.all(reads);
+    for (const [nth, { first, last, start }] of group.entries()) {
+      const bytes = asBuffer(await reads[nth]);
+      for (let index = first; index <= last; index++) {
+        visit(bytes, positions[index] - start, index);
+        if (isTurnOver()) await nextTurn();
+      }
+    }
   }
 }
 
 interface Run {
   readonly first: number;
   last: number;
+  readonly start: number;
   end: number;
 }
 
@@ -40,10 +44,10 @@ function groupNeighbours(positions: readonly number[], lengthOf: (index: number)
   positions.forEach((position, index) => {
     const run = runs.at(-1);
     const end = position + lengthOf(index);
-    if (run && position - run.end <= BRIDGED_BYTES && end - positions[run.first] <= LONGEST_READ) {
+    if (run && position - run.end <= BRIDGED_BYTES && end - run.start <= LONGEST_READ) {
       run.last = index;
       run.end = Math.max(run.end, end);
-    } else runs.push({ first: index, last: index, end });
+    } else runs.push({ first: index, last: index, start: position, end });
   });
   return runs;
 }

@@ -7,6 +7,13 @@ const ITEMS_PER_CHECK = 64;
 /** Shared, so that short lists in a row also make way. */
 let turnBegan = 0;
 
+export const isTurnOver = (): boolean => performance.now() - turnBegan >= TURN_MS;
+
+export async function nextTurn(): Promise<void> {
+  await setImmediate();
+  turnBegan = performance.now();
+}
+
 /** Visits a long list without holding the event loop for long. */
 export async function forEachInTurns<Item>(
   items: Iterable<Item>,
@@ -15,8 +22,6 @@ export async function forEachInTurns<Item>(
   let index = 0;
   for (const item of items) {
     visit(item, index++);
-    if (index % ITEMS_PER_CHECK !== 0 || performance.now() - turnBegan < TURN_MS) continue;
-    await setImmediate();
-    turnBegan = performance.now();
+    if (index % ITEMS_PER_CHECK === 0 && isTurnOver()) await nextTurn();
   }
 }

@@ -1,9 +1,11 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { crc32 } from 'node:zlib';
 import { load, open, save, scope } from 'tensorferry';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { bytesSource } from '../src/source.js';
+import { locateMembers } from '../src/zip/member.js';
 import { readZip } from '../src/zip/read.js';
 import { deflatedZip, dict, npy } from './numpy-files.js';
 import { allocated, DEVICES, digests, expectRefusal, noise, scratch } from './support.js';
@@ -82,4 +84,21 @@ test("a load's value and descriptions do not follow changes to its map", async (
   model.tensors.clear();
   expect(model.value.b).toBe(b);
   expect([...model.descriptions.keys()]).toEqual(['a', 'b']);
+});
+
+test('the event loop turns while small deflated members are inflated', async () => {
+  const member = npy(dict('|u1', '(100,)'), new Uint8Array(100));
+  const zip = deflatedZip({ 'a.npy': member, 'b.npy': member, 'c.npy': member });
+  const source = bytesSource(zip);
+  const members = [...(await readZip(source)).values()];
+  // By this clock, each member takes a second.
+  let now = performance.now();
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => (now += 1000));
+  onTestFinished(() => clock.mockRestore());
+  let ended = false;
+  const locating = locateMembers(source, members).finally(() => (ended = true));
+  let turns = 0;
+  for (; !ended; turns++) await setImmediate();
+  await locating;
+  expect(turns).toBeGreaterThanOrEqual(members.length);
 });
