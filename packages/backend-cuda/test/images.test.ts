@@ -1,5 +1,13 @@
 // Where the kernels come from.
-import { chmodSync, readdirSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { freshMachine, kernelSource } from './fresh-machine.js';
@@ -112,6 +120,14 @@ describe('the disk cache', () => {
     chmodSync(cache, 0o777);
     expect(compilesOnRestart()).toBe(UNITS);
     expect(noteOf(open())).toContain('not cached (other users can write to');
+  });
+
+  test('uses no file that others can write to, or that stands in for another', () => {
+    const { cache, compilesOnRestart } = warmCache();
+    const [open, replaced, other] = readdirSync(cache).map((name) => join(cache, name));
+    chmodSync(open, 0o666);
+    writeFileSync(replaced, readFileSync(other));
+    expect([compilesOnRestart(), compilesOnRestart()]).toEqual([2, 0]);
   });
 
   test('is done without if it cannot be made', () => {

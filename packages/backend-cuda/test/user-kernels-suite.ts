@@ -31,7 +31,7 @@ export function userKernelSuite(open) {
       namespace mine {
       template <class T, int N> __global__ void mixed(
           Halves, OUT(T), const T (*)[N], volatile int*, const volatile bfloat16*, void*, const void*,
-          const float4*, Pair*, float8_e4m3fn*, complex64*, const __half*, size_t, int64_t, unsigned,
+          const float4*, int1*, Pair*, float8_e4m3fn*, complex64*, const __half*, size_t, int64_t, unsigned,
           char, bool, Mode, const T, float8_e5m2) {}
       }`;
     const kernel = machine(skip).compile(source, {
@@ -40,7 +40,7 @@ export function userKernelSuite(open) {
     });
     expect(String(kernel)).toBe(
       'mine::mixed<double, WIDTH>(const float16*, float64*, const float64*, int32*, const bfloat16*, ' +
-        'void*, const void*, const float32*, void*, float8_e4m3fn*, complex64*, const float16*, ' +
+        'void*, const void*, const float32*, int32*, void*, float8_e4m3fn*, complex64*, const float16*, ' +
         'uint64, int64, uint32, int8, bool, uint8, float64, float8_e5m2)',
     );
   });
@@ -55,16 +55,22 @@ export function userKernelSuite(open) {
     refuses(() => compile(two), 'INVALID_ARGUMENT', /the kernels a, b .* \{ name \}/);
     refuses(() => compile('int x;'), 'INVALID_ARGUMENT', /no __global__ function/);
     refuses(() => compile(two, { name: 'absent' }), 'INVALID_ARGUMENT', /absent/);
+    const template = 'template <class T> __global__ void k(T) {}';
+    refuses(() => compile(template), 'INVALID_ARGUMENT', /If k is a template .* \{ name \}/);
   });
 
-  test.for(['float**', 'const float* const*', 'float2', 'Pair'])(
-    'refuses a parameter of %s',
-    (type, { skip }) => {
-      const source = `struct Pair { float* data; int n; }; __global__ void k(int, ${type}) {}`;
-      const { compile } = machine(skip);
-      refuses(() => compile(source), 'UNSUPPORTED', /parameter 2 of k is neither a number nor/);
-    },
-  );
+  test.for([
+    'float**',
+    'const float* const*',
+    'float* __restrict__*',
+    'float* (*)[2]',
+    'float2',
+    'Pair',
+  ])('refuses a parameter of %s', (type, { skip }) => {
+    const source = `struct Pair { float* data; int n; }; __global__ void k(int, ${type}) {}`;
+    const { compile } = machine(skip);
+    refuses(() => compile(source), 'UNSUPPORTED', /parameter 2 of k is neither a number nor/);
+  });
 
   test("shows the user's line, as text", async ({ skip }) => {
     const source = '__global__ void k(float* x) {\n  x[0] = 1;\n  x[1] = missing; // \x1b[2J\n}';
@@ -76,15 +82,25 @@ export function userKernelSuite(open) {
     );
   });
 
-  test('refuses options that the compiler does not know', ({ skip }) => {
+  test('refuses options that give no code to run', ({ skip }) => {
     const { compile } = machine(skip);
     for (const option of [
       '--no-such-option',
       '--gpu-architecture=gfx9999',
       '--offload-arch=gfx9999',
+      '-fgpu-rdc',
     ]) {
       refuses(() => compile('__global__ void k() {}', { options: [option] }), 'INVALID_ARGUMENT');
     }
+  });
+
+  test("leaves the prelude's names free for the user's macros and headers", ({ skip }) => {
+    const { compile, folder } = machine(skip);
+    writeFileSync(join(folder, 'types.cuh'), 'using Mine = short;');
+    const source =
+      '#include "types.cuh"\n__global__ void k(Mine, Type, const float16 (*)[Length]) {}';
+    const kernel = compile(source, { options: [`-I${folder}`, '-DType=float', '-DLength=2'] });
+    expect(String(kernel)).toBe('k(int16, float32, const float16*)');
   });
 
   test('caches on disk by source and options, but not what includes a file', ({ skip }) => {
@@ -94,12 +110,15 @@ export function userKernelSuite(open) {
       (type) => `${compile(source, { options: [`-DTYPE=${type}`] })}`,
     );
     expect([signatures, cached()]).toEqual([['k(int32)', 'k(float32)', 'k(int32)'], 2]);
-    for (const [type, dtype] of [
-      ['short', 'int16'],
-      ['double', 'float64'],
+    for (const [directive, type, dtype] of [
+      ['#include', 'short', 'int16'],
+      ['#include', 'double', 'float64'],
+      ['#inc\\\nlude', 'long', 'int64'],
+      ['#/*\n*/ include', 'bool', 'bool'],
+      ['%:include', 'unsigned', 'uint32'],
     ]) {
       writeFileSync(join(folder, 'mine.h'), `using TYPE = ${type};`);
-      const kernel = compile(`#include "mine.h"\n${source}`, { options: [`-I${folder}`] });
+      const kernel = compile(`${directive} "mine.h"\n${source}`, { options: [`-I${folder}`] });
       expect([String(kernel), cached()]).toEqual([`k(${dtype})`, 2]);
     }
   });

@@ -11,6 +11,8 @@ struct __nv_bfloat16;
 struct __nv_bfloat162;
 struct __nv_fp8_e4m3;
 struct __nv_fp8_e5m2;
+struct __hip_fp8_e4m3;
+struct __hip_fp8_e5m2;
 struct __hip_bfloat16;
 struct __hip_bfloat162;
 struct hip_bfloat16;
@@ -50,14 +52,13 @@ template <class Type, bool IsEnum = __is_enum(Type)>
 struct Contents : Holds<kAny, false> {};
 template <class Type>
 struct Contents<Type, true> : Contents<__underlying_type(Type)> {};
-template <class Type, decltype(sizeof 0) Length>
-struct Contents<Type[Length], false> : Contents<Type> {};
 
 #define TENSORFERRY_HOLDS(Type, ...) \
   template <>                        \
   struct Contents<Type> : Holds<__VA_ARGS__> {};
 #define TENSORFERRY_VECTORS(Type, vector, Kind) \
   TENSORFERRY_HOLDS(Type, Kind)                 \
+  TENSORFERRY_HOLDS(vector##1, Kind, false)     \
   TENSORFERRY_HOLDS(vector##2, Kind, false)     \
   TENSORFERRY_HOLDS(vector##3, Kind, false)     \
   TENSORFERRY_HOLDS(vector##4, Kind, false)
@@ -90,11 +91,15 @@ TENSORFERRY_HOLDS(__nv_bfloat16, kBFloat16)
 TENSORFERRY_HOLDS(__nv_bfloat162, kBFloat16, false)
 TENSORFERRY_HOLDS(__nv_fp8_e4m3, kFloat8E4M3)
 TENSORFERRY_HOLDS(__nv_fp8_e5m2, kFloat8E5M2)
+TENSORFERRY_HOLDS(__hip_fp8_e4m3, kFloat8E4M3)
+TENSORFERRY_HOLDS(__hip_fp8_e5m2, kFloat8E5M2)
 TENSORFERRY_HOLDS(__hip_bfloat16, kBFloat16)
 TENSORFERRY_HOLDS(__hip_bfloat162, kBFloat16, false)
 TENSORFERRY_HOLDS(hip_bfloat16, kBFloat16)
 #ifdef __HIP__
 TENSORFERRY_HOLDS(_Float16, kFloat16)
+TENSORFERRY_HOLDS(__fp16, kFloat16)
+TENSORFERRY_HOLDS(__bf16, kBFloat16)
 #endif
 // clang-format on
 
@@ -117,6 +122,10 @@ template <Role Access, class Type>
 struct Pointer<Access, Type*> {
   using Facts = Numbers<kUnsupported, kAny, 1>;
 };
+template <Role Access, class Type>
+struct Pointer<Access, Type* __restrict__> : Pointer<Access, Type*> {};
+template <Role Access, class Type, decltype(sizeof 0) Length>
+struct Pointer<Access, Type[Length]> : Pointer<Access, Type> {};
 
 template <class Type>
 struct Parameter {

@@ -50,7 +50,7 @@ export class Compiler {
     handle: CompilerHandle,
   ) {
     this.name = `${vendor.compiler.name} ${session.now.compilerVersion(handle).join('.')}`.trim();
-    this.cache = new DiskCache(settings.cacheFolder());
+    this.cache = new DiskCache(() => settings.cacheFolder());
     const sourcePath = new URL(`${vendor.type}-source.json`, vendor.buildFolder);
     this.library = JSON.parse(readFileSync(sourcePath, 'utf8'));
     this.#handle = handle;

@@ -35,7 +35,7 @@ export function* compiledImages(driver: Driver, target: Target): Steps<ImageSupp
   const compiler = yield* Compiler.open(driver, target);
   const { units, headers } = compiler.library;
   return {
-    origin: `compiled on first use by ${compiler.name} and ${compiler.cache.describe()}`,
+    origin: `compiled on first use by ${compiler.name} and ${compiler.cache.description}`,
     units: Object.keys(units),
     *image(unit) {
       const { image } = yield* compiler.compileCached({

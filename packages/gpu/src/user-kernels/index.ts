@@ -1,16 +1,15 @@
 // Users' kernels: from C++ in a string to code that is loaded on a device.
 import type { CompiledKernel, KernelRequest, Kernels } from '@tensorferry/core';
-import type { StreamId } from '../addon.js';
+import type { ContextHandle, ModuleHandle, StreamId } from '../addon.js';
 import { type Compiled, Compiler } from '../compiler.js';
 import type { Driver } from '../driver.js';
 import { GpuError, messageOf } from '../errors.js';
 import { type Steps, slow } from '../session.js';
 import type { Target } from '../vendor.js';
 import { UserKernel } from './launch.js';
-import { parametersIn, signatureOf } from './signature.js';
+import { programOf } from './program.js';
+import { parametersIn } from './signature.js';
 import { onlyKernelIn, readsFiles } from './source.js';
-
-const FILE = 'kernel.cu';
 
 export function createKernels(driver: () => Driver): Kernels<number, StreamId> {
   return {
@@ -32,7 +31,7 @@ function* build(
   const { image, symbols } = yield* compile(compiler, name, request);
   const parameters = parametersIn(symbols[1], name);
   const context = yield* device.open();
-  const module = yield* slow('loadModule', context, image);
+  const module = yield* load(context, image);
   yield* slow('preloadKernels', context, module);
   const id = driver.session.now.findKernel(context, module, symbols[0]);
   return new UserKernel(driver, device, { id, name, parameters });
@@ -48,20 +47,31 @@ function* openCompiler(driver: Driver, target: Target): Steps<Compiler> {
 }
 
 function* compile(compiler: Compiler, name: string, request: KernelRequest): Steps<Compiled> {
-  const { headers, prelude } = compiler.library;
-  const program = {
-    file: FILE,
-    source: `#include "signature.cuh"\n#line 1 "${FILE}"\n${request.source}\n`,
-    headers: { ...headers, ...prelude },
-    options: request.options,
-    expressions: [name, signatureOf(name)],
-  };
+  const program = programOf(request, name, compiler.library);
   try {
     // The cache would not notice a change in a file.
     return yield* readsFiles(request) ? compiler.compile(program) : compiler.compileCached(program);
   } catch (error) {
     // The log quotes the source, and must stay text on a terminal.
     const log = messageOf(error).replace(/[^\P{Cc}\n\t]/gu, '?');
-    throw new GpuError('INVALID_ARGUMENT', log);
+    throw new GpuError('INVALID_ARGUMENT', log + adviceOn(log, name, request));
+  }
+}
+
+/** The log of a name that was guessed wrongly is all about lines that the user never wrote. */
+function adviceOn(log: string, name: string, request: KernelRequest): string {
+  const mayBePartial = !request.name && /\b(?:template|namespace)\b/.test(request.source);
+  if (!mayBePartial || !log.includes('tensorferry::describe')) return '';
+  return `\nIf ${name} is a template or in a namespace, give its full name in { name }.`;
+}
+
+function* load(context: ContextHandle, image: Uint8Array): Steps<ModuleHandle> {
+  try {
+    return yield* slow('loadModule', context, image);
+  } catch (error) {
+    if (!(error instanceof GpuError) || error.fatal || error.code === 'OUT_OF_MEMORY') throw error;
+    throw new GpuError('INVALID_ARGUMENT', error.message, {
+      cure: 'leave out any option that asks for another architecture, or for code that must be linked',
+    });
   }
 }

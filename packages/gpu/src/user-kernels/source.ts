@@ -29,6 +29,7 @@ function declaredName(declaration: string): string | undefined {
   return undefined;
 }
 
+/** It errs towards yes. A comment may split a directive, and a backslash any word. */
 export const readsFiles = ({ source, options }: KernelRequest): boolean =>
-  /#.*\b(?:include|import|embed)|__has_include/.test(source) ||
-  options.some((option) => /^-.*(?:include|imacros)/.test(option));
+  /(?:#|%:|\*\/)\s*(?:include|import|embed)|__has_include/.test(source.replace(/\\\s*\n/g, '')) ||
+  options.some((option) => /^@|^-.*(?:include|imacros)/.test(option));
