@@ -95,6 +95,15 @@ describe('order', () => {
     expect(sim.stats().callsByName.wait ?? 0).toBe(0);
   });
 
+  test('one tensor may be both read and written', async () => {
+    const { kernel, device } = addPlugin();
+    const x = tensor([1, 2, 3, 4], { device });
+    const pending = kernel.launchAsync(ONCE, x.slice(0, 2), x, 2);
+    withStream(createStream(device), () => kernel.launch(ONCE, x, x.slice(0, 3), 1));
+    await pending;
+    expect(x.toArray()).toEqual([2, 2, 1, 2]);
+  });
+
   test('a tensor that is disposed meanwhile lives until the launch has run', async () => {
     const { kernel, device } = addPlugin();
     const [dst, src] = [empty([2], { device }), empty([2], { device })];
@@ -135,6 +144,18 @@ describe('order', () => {
 });
 
 describe('devices', () => {
+  test.for(
+    [
+      undefined,
+      [{ kind: 'const', dtype: 'float32' }],
+      [{ kind: 'read', dtype: 'float' }],
+      [{ kind: 'value' }],
+      [{ kind: 'value', dtype: 'complex64' }],
+    ].map((parameters) => ({ parameters })),
+  )('a plugin cannot give the parameters $parameters', ({ parameters }) => {
+    refuses(() => addPlugin({ parametersOn: () => parameters }), 'BAD_PLUGIN', /parameters/);
+  });
+
   test("a kernel runs on its tensors' device, and is compiled there once", async () => {
     const { kernel, device, other, type, compiles, launches } = addPlugin();
     const [dst, src] = [empty([1], { device: other }), tensor([5], { device: other })];
@@ -289,6 +310,7 @@ describe('arguments', () => {
       [''],
       ['a\0b'],
       ['a', { name: 1 }],
+      ['a', { name: 'k/*\x1b[2J*/' }],
       ['a', { options: '-O3' }],
       ['a', { nam: 'k' }],
     ]) {

@@ -43,7 +43,7 @@ function requestOf(operation: string, source: string, given: CompileOptions): Ke
   }
   return {
     source: checkText(operation, 'the source', source),
-    name: name === undefined ? name : checkText(operation, 'name', name),
+    name: name === undefined ? name : checkName(operation, name),
     options: Array.from(options, (option) => checkText(operation, 'each of options', option)),
   };
 }
@@ -55,4 +55,11 @@ function checkText(operation: string, what: string, value: unknown): string {
     operation,
     `${what} must be text that is not empty and has no NUL, not ${show(value)}`,
   );
+}
+
+/** Errors and `String(kernel)` quote it, so it must stay text on a terminal. */
+function checkName(operation: string, value: unknown): string {
+  const name = checkText(operation, 'name', value).replace(/\s+/g, ' ');
+  if (!/\p{Cc}/u.test(name)) return name;
+  throw invalid(operation, `name must have no control character, not ${show(value)}`);
 }

@@ -1,15 +1,17 @@
 import { inspect } from 'node:util';
 import { checkOptions } from '../checks.js';
 import type { CompiledKernel, KernelParameter } from '../contract/kernels.js';
-import type { Region } from '../copy/region.js';
+import type { DType } from '../dtype.js';
 import { type FerryError, invalid, show } from '../errors.js';
-import { asyncCall, blockingCall } from '../order/call.js';
+import type { Layout } from '../layout/layout.js';
+import { asyncCall } from '../order/call.js';
 import type { Device } from '../runtime/device.js';
 import type { AsyncOptions } from '../tensor/convert.js';
 import { Tensor } from '../tensor/tensor.js';
 import { Launch } from './launch.js';
+import type { Pointer } from './pointer.js';
 import { Program, signatureOf, typeOf } from './program.js';
-import type { LaunchOptions } from './sizes.js';
+import { hasOnlySizes, type LaunchOptions } from './sizes.js';
 import { ruleFor, type ValueRule } from './values.js';
 
 /** A pointer takes a contiguous tensor, or null. */
@@ -50,9 +52,9 @@ export class Kernel {
 
   /** Queues the kernel on the current stream of its tensors' device. */
   launch(options: LaunchOptions, ...args: KernelArgument[]): void {
-    checkOptions('launch', options, OPTIONS);
+    if (!hasOnlySizes(options)) checkOptions('launch', options, OPTIONS);
     this.#fill('launch', this.#blocking, options, args);
-    this.#blocking.run(blockingCall('launch'));
+    this.#blocking.run('launch');
   }
 
   /** Resolves once the kernel has run. */
@@ -83,57 +85,56 @@ export class Kernel {
     }
     let device: Device | undefined;
     for (let index = 0; index < args.length; index++) {
-      const { rule } = this.#slots[index];
       const argument = args[index];
-      if (rule) launch.args[index] = this.#checkValue(operation, index, argument, rule);
-      else if (argument === null) launch.regions[index] = undefined;
-      else {
-        const region = this.#checkTensor(operation, index, argument, device);
-        device = region.memory.device;
-        launch.regions[index] = region.layout.numel > 0 ? region : undefined;
-      }
+      const pointer = launch.pointerAt[index];
+      if (!pointer) launch.args[index] = this.#checkValue(operation, index, argument);
+      else if (argument === null) pointer.region = undefined;
+      else device = this.#point(operation, pointer, argument, device);
     }
     launch.device = device ?? this.device;
   }
 
-  #checkValue(operation: string, index: number, value: unknown, rule: ValueRule): number | bigint {
-    const converted = rule.convert(value);
+  #checkValue(operation: string, index: number, value: unknown): number | bigint {
+    const { rule } = this.#slots[index];
+    const converted = rule?.convert(value);
     if (converted !== undefined) return converted;
     const found = value instanceof Tensor ? 'a Tensor' : show(value);
-    throw this.#refusal(operation, index, `must be ${rule.wanted}, not ${found}`);
+    throw this.#refusal(operation, index, `must be ${rule?.wanted}, not ${found}`);
   }
 
-  /** `device` is that of the tensors before it. */
-  #checkTensor(operation: string, index: number, value: unknown, device?: Device): Region {
+  /** `device` is that of the tensors before this one. Returns this one's. */
+  #point(operation: string, pointer: Pointer, value: unknown, device?: Device): Device {
+    const { index } = pointer;
     if (!(value instanceof Tensor)) {
       throw this.#refusal(operation, index, `must be a Tensor or null, not ${show(value)}`);
     }
-    const region = value.region(operation);
-    const problem = this.#objectTo(region, this.#slots[index], device);
-    if (problem) throw this.#refusal(operation, index, problem);
-    if (this.#slots[index].kind === 'write') region.memory.checkWritable(operation);
-    return region;
-  }
-
-  #objectTo(region: Region, parameter: KernelParameter, device?: Device): string | undefined {
-    const { memory, layout, dtype } = region;
+    const { memory, layout, dtype } = value.region(operation);
+    const wanted = this.#slots[index].dtype;
     if (device ? memory.device !== device : memory.device.type !== this.device.type) {
-      const home = device ?? this.device;
-      return `is on ${memory.device}, and the kernel runs on ${home}; move it with to('${home}')`;
+      throw this.#refusal(operation, index, isElsewhere(memory.device, device ?? this.device));
     }
-    if (parameter.dtype && dtype !== parameter.dtype) {
-      return `is a tensor of ${dtype}; convert it with to('${parameter.dtype}')`;
-    }
-    if (layout.rowMajor) return undefined;
-    const way =
-      parameter.kind === 'read'
-        ? 'pass its contiguous()'
-        : 'write to a contiguous tensor, and copyFrom that';
-    return `is not contiguous (${layout}); ${way}`;
+    if (wanted && dtype !== wanted) throw this.#refusal(operation, index, isNot(wanted, dtype));
+    if (pointer.writes && memory.readOnly) throw this.#refusal(operation, index, IS_READ_ONLY);
+    if (!layout.rowMajor) throw this.#refusal(operation, index, isStrided(layout, pointer));
+    pointer.set(memory, layout, dtype);
+    return memory.device;
   }
 
   #refusal(operation: string, index: number, problem: string): FerryError {
     const type = typeOf(this.#slots[index]);
     return invalid(operation, `argument ${index + 1} of ${this.name} (${type}) ${problem}`);
   }
+}
+
+const IS_READ_ONLY = 'was imported as read-only; make the pointer const, or pass a clone()';
+
+const isElsewhere = (device: Device, home: Device) =>
+  `is on ${device}, and the kernel runs on ${home}; move it with to('${home}')`;
+
+const isNot = (wanted: DType, dtype: DType) =>
+  `is a tensor of ${dtype}; convert it with to('${wanted}')`;
+
+function isStrided(layout: Layout, { writes }: Pointer): string {
+  const way = writes ? 'write to a contiguous tensor, and copyFrom that' : 'pass its contiguous()';
+  return `is not contiguous (${layout}); ${way}`;
 }

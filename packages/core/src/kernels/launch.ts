@@ -1,52 +1,54 @@
 import type { CompiledKernel, DeviceArgument, KernelParameter } from '../contract/kernels.js';
-import { checkIntact, checkStillFits, type Region } from '../copy/region.js';
-import { spanOf, trackOf } from '../copy/span.js';
+import { checkStillFits } from '../copy/region.js';
+import { spanOf } from '../copy/span.js';
 import { dtypeWidth } from '../dtype.js';
-import { type Call, completion, runAsync, runBlocking } from '../order/call.js';
+import { blockingCall, type Call, completion, runAsync, runBlocking } from '../order/call.js';
+import type { Lane } from '../order/lane.js';
 import { type Claim, nothingIsQueued } from '../order/operation.js';
 import type { Steps } from '../order/task.js';
-import { allOf, type Track } from '../order/timeline.js';
-import { laneOf } from '../runtime/context.js';
+import type { Track } from '../order/timeline.js';
+import { type Context, currentContext, laneOf } from '../runtime/context.js';
 import type { Device } from '../runtime/device.js';
+import { Pointer } from './pointer.js';
 import type { Program } from './program.js';
 import { Sizes } from './sizes.js';
-
-/** The parameters that are read, or those that are written. */
-interface Pointers {
-  readonly indices: readonly number[];
-  readonly tracks: (Track | undefined)[];
-  readonly all: Track;
-}
 
 /**
  * A launch's checked arguments, and their way through the same queues as a copy. It can be filled
  * again once it has run: the garbage of a new one would be a large part of a launch's cost.
  */
-export class Launch {
+export class Launch implements Track {
   readonly sizes = new Sizes();
   device: Device;
-  /** By parameter. A tensor is a region until its turn comes, since a resize may yet move it. */
-  readonly regions: (Region | undefined)[];
+  /** These two are by parameter. A pointer's argument is filled in when the turn comes. */
+  readonly pointerAt: readonly (Pointer | undefined)[];
   readonly args: DeviceArgument[];
+  readonly #pointers: readonly Pointer[];
   readonly #program: Program;
-  readonly #writes: Pointers;
-  readonly #reads: Pointers;
+  /** What ran last, and where. */
   #kernel: CompiledKernel | undefined;
+  #kernelDevice: Device | undefined;
   readonly #work = (stream: unknown) => this.#kernel?.launch(this.sizes, this.args, stream);
 
   constructor(program: Program, device: Device, parameters: readonly KernelParameter[]) {
     this.device = device;
-    this.regions = parameters.map(() => undefined);
+    this.pointerAt = parameters.map(({ kind }, index) =>
+      kind === 'value' ? undefined : new Pointer(index, kind === 'write'),
+    );
     this.args = parameters.map(() => null);
+    this.#pointers = this.pointerAt.filter((pointer) => pointer !== undefined);
     this.#program = program;
-    this.#writes = pointersOf(parameters, 'write');
-    this.#reads = pointersOf(parameters, 'read');
   }
 
-  run(call: Call): void {
+  run(operation: string): void {
     if (this.sizes.isEmpty) return;
-    if (nothingIsQueued()) this.#submit(call, this.#program.on(call.operation, this.device));
-    else runBlocking(call, this.#claim(call), this.#steps(call));
+    if (nothingIsQueued()) {
+      const known = this.#kernelDevice === this.device && this.#kernel;
+      this.#submit(currentContext(), known || this.#program.on(operation, this.device));
+      return;
+    }
+    const call = blockingCall(operation);
+    runBlocking(call, this.#claim(call), this.#steps(call));
   }
 
   async runAsync(call: Call): Promise<void> {
@@ -55,49 +57,37 @@ export class Launch {
     await completion(call, this.device);
   }
 
+  precede(lane: Lane): void {
+    for (const pointer of this.#pointers) pointer.precede(lane);
+  }
+
+  record(lane: Lane): void {
+    for (const pointer of this.#pointers) pointer.record(lane);
+  }
+
   /** It names the stream itself, since a kernel may have no tensors to tell it by. */
   #claim({ context }: Call): Claim {
-    const spansOf = ({ indices }: Pointers) =>
-      indices.flatMap((index) => this.regions[index] ?? []).map(spanOf);
-    return {
-      writes: spansOf(this.#writes),
-      reads: [...spansOf(this.#reads), laneOf(context, this.device)],
-    };
+    const spansOf = (written: boolean) =>
+      this.#pointers.flatMap(({ region, writes }) =>
+        region && writes === written ? spanOf(region) : [],
+      );
+    return { writes: spansOf(true), reads: [...spansOf(false), laneOf(context, this.device)] };
   }
 
   *#steps(call: Call): Steps {
     const kernel = yield* this.#program.obtain(call.operation, this.device);
     call.signal?.throwIfAborted();
-    this.#submit(call, kernel);
-  }
-
-  #submit(call: Call, kernel: CompiledKernel): void {
-    this.#kernel = kernel;
-    const written = this.#locate(call, this.#writes);
-    const read = this.#locate(call, this.#reads);
-    laneOf(call.context, this.device).submit('launch', written, read, this.#work);
-  }
-
-  /** A kernel may read what it writes, and may write only part of it, so it heals no failed write. */
-  #locate(call: Call, { indices, tracks, all }: Pointers): Track | undefined {
-    for (let nth = 0; nth < indices.length; nth++) {
-      const region = this.regions[indices[nth]];
-      this.args[indices[nth]] = region ? placeOf(call, region) : null;
-      tracks[nth] = region && trackOf(region);
+    for (const { region } of this.#pointers) {
+      if (region) checkStillFits(call, region, dtypeWidth(region.dtype));
     }
-    return tracks.length === 1 ? tracks[0] : all;
+    this.#submit(call.context, kernel);
   }
-}
 
-function placeOf(call: Call, region: Region): DeviceArgument {
-  const width = dtypeWidth(region.dtype);
-  checkStillFits(call, region, width);
-  checkIntact(region);
-  return region.memory.place(region.layout.offset * width);
-}
-
-function pointersOf(parameters: readonly KernelParameter[], access: 'read' | 'write'): Pointers {
-  const indices = parameters.flatMap(({ kind }, index) => (kind === access ? [index] : []));
-  const tracks = indices.map((): Track | undefined => undefined);
-  return { indices, tracks, all: allOf(tracks) };
+  /** As a track, the launch knows for itself which of its pointers are written. */
+  #submit(context: Context, kernel: CompiledKernel): void {
+    this.#kernel = kernel;
+    this.#kernelDevice = this.device;
+    for (const pointer of this.#pointers) this.args[pointer.index] = pointer.locate();
+    laneOf(context, this.device).submit('launch', this, undefined, this.#work);
+  }
 }

@@ -1,7 +1,9 @@
 import type { CompiledKernel, KernelParameter, KernelRequest } from '../contract/kernels.js';
-import { FerryError, invalid } from '../errors.js';
+import { isComplex, isDType, isOpaque } from '../dtype.js';
+import { FerryError, invalid, show } from '../errors.js';
 import type { Steps } from '../order/task.js';
 import type { Device } from '../runtime/device.js';
+import { badPlugin } from '../runtime/plugin-schema.js';
 
 /** A user's source, compiled for each device when it is first needed there. */
 export class Program {
@@ -45,6 +47,7 @@ export class Program {
 
   /** Arguments are checked against the first device's parameters, so the others' must be the same. */
   #keep(operation: string, device: Device, compiled: CompiledKernel): CompiledKernel {
+    checkParameters(operation, device, compiled.parameters);
     const [first = compiled] = this.#compiled.values();
     const [expected, found] = [signatureOf(first), signatureOf(compiled)];
     if (found !== expected) {
@@ -63,6 +66,19 @@ function compilerOf(operation: string, device: Device) {
   const way =
     'name a GPU in { device }; `tensorferry doctor` lists them, or says why there are none';
   throw new FerryError('UNSUPPORTED', `${operation}: ${device} does not compile kernels; ${way}`);
+}
+
+/** A parameter of no known kind would be neither checked nor ordered. */
+function checkParameters(operation: string, device: Device, parameters: unknown): void {
+  if (Array.isArray(parameters) && parameters.every(isParameter)) return;
+  const problem = `${device} gave the parameters ${show(parameters)}; see docs/backends.md`;
+  throw badPlugin(problem, operation);
+}
+
+function isParameter(parameter: Partial<KernelParameter> | undefined): boolean {
+  const { kind, dtype } = parameter ?? {};
+  if (kind === 'value') return isDType(dtype) && !isComplex(dtype) && !isOpaque(dtype);
+  return (kind === 'read' || kind === 'write') && (dtype === undefined || isDType(dtype));
 }
 
 export const typeOf = ({ kind, dtype }: KernelParameter): string =>

@@ -13,6 +13,17 @@ export interface LaunchOptions {
   sharedBytes?: number | undefined;
 }
 
+/** Passes the usual options for less than `checkOptions` costs. */
+export function hasOnlySizes(options: LaunchOptions): boolean {
+  if (options?.grid === undefined || Object.getPrototypeOf(options) !== Object.prototype) {
+    return false;
+  }
+  for (const key in options) {
+    if (key !== 'grid' && key !== 'block' && key !== 'sharedBytes') return false;
+  }
+  return true;
+}
+
 const MAX_COUNT = 2 ** 31 - 1;
 
 const isCount = (value: unknown, least: number): value is number =>
@@ -26,7 +37,8 @@ export class Sizes implements LaunchSizes {
   sharedBytes = 0;
 
   get isEmpty(): boolean {
-    return this.grid.includes(0);
+    const { grid } = this;
+    return grid[0] === 0 || grid[1] === 0 || grid[2] === 0;
   }
 
   set(operation: string, { grid, block, sharedBytes = 0 }: LaunchOptions): void {
@@ -49,11 +61,15 @@ function setCounts(
   extent: Extent,
   least: number,
 ): void {
-  const isList = Array.isArray(extent) && extent.length > 0 && extent.length <= 3;
-  const rank = isList ? extent.length : 1;
+  if (isCount(extent, least)) {
+    counts[0] = extent;
+    counts[1] = counts[2] = 1;
+    return;
+  }
+  const rank = Array.isArray(extent) && extent.length <= 3 ? extent.length : 0;
   for (let axis = 0; axis < 3; axis++) {
-    const count = axis >= rank ? 1 : isList ? extent[axis] : extent;
-    if (!isCount(count, least)) {
+    const count = axis < rank ? (extent as number[])[axis] : 1;
+    if (rank === 0 || !isCount(count, least)) {
       throw invalid(
         operation,
         `${name} must be one to three integers from ${least} to 2^31 - 1, not ${show(extent)}`,
