@@ -65,19 +65,28 @@ async function compare(path, index, port) {
     answers.map(({ ids }) => ids),
     pytorch.ids,
   );
+  // Each size of batch has a scan of its own.
+  for (const count of [1, 64, CHECKED]) {
+    const { ids } = index.search(values.subarray(0, count * WIDTH));
+    deepStrictEqual([...ids], pytorch.ids.slice(0, count).flat());
+  }
   console.log(`The top ten of ${CHECKED} queries equal those of PyTorch ${pytorch.version}`);
 
   const table = {};
-  for (const size of Object.keys(pytorch.rates)) {
-    const tensorferry = await queriesPerSecond(index, values.subarray(0, size * WIDTH));
-    table[`${size} a call`] = { tensorferry, PyTorch: Math.round(pytorch.rates[size]) };
-  }
   for (const clients of [1, CLIENTS]) {
     const rate = await searchesPerSecond({ port, queries: rows, clients, seconds });
-    table[`HTTP, ${clients} at once`] = { tensorferry: Math.round(rate) };
+    table[`HTTP, ${clients} at once`] = { searchAsync: Math.round(rate) };
+  }
+  for (const [size, rate] of Object.entries(pytorch.rates)) {
+    const batch = values.subarray(0, size * WIDTH);
+    table[`${size} a call`] = {
+      search: await queriesPerSecond(() => index.search(batch), size),
+      searchAsync: await queriesPerSecond(() => index.searchAsync(batch), size),
+      PyTorch: Math.round(rate),
+    };
   }
   console.log('Queries a second:');
-  console.table(table);
+  console.table(table, ['search', 'searchAsync', 'PyTorch']);
 }
 
 async function askPyTorch(path, work) {
@@ -89,11 +98,11 @@ async function askPyTorch(path, work) {
   return JSON.parse(stdout);
 }
 
-async function queriesPerSecond(index, batch) {
-  await index.search(batch);
+async function queriesPerSecond(search, queriesPerCall) {
+  await search();
   const start = performance.now();
   const elapsed = () => (performance.now() - start) / 1000;
   let calls = 0;
-  for (; elapsed() < seconds; calls++) await index.search(batch);
-  return Math.round((calls * batch.length) / WIDTH / elapsed());
+  for (; elapsed() < seconds; calls++) await search();
+  return Math.round((calls * queriesPerCall) / elapsed());
 }

@@ -4,13 +4,13 @@
 // queries, and keeps only the best score in each tile of 32 vectors. A query's ten best vectors
 // must lie in its ten best tiles, so `rank` looks at just those again.
 //
-// WIDTH, BATCH and TOP come from the compiler's options.
+// WIDTH and TOP come from the compiler's options.
 
 constexpr int kWarp = 32;
 constexpr int kTile = 32;
 constexpr int kPacks = WIDTH / 8;
 constexpr float kNoScore = -3e38f;
-static_assert(kPacks % kWarp == 0 && BATCH % 8 == 0);
+static_assert(kPacks % kWarp == 0);
 
 // Eight elements, which a thread loads at once.
 union Pack {
@@ -52,19 +52,22 @@ __device__ float maxOverRows(float score) {
 }
 
 // One warp for each tile and batch. `batches` holds the queries in the order in which they are
-// read: [batch][WIDTH / 32][BATCH][32]. `tileScores` has a row for each query.
-__global__ void __launch_bounds__(4 * kWarp, 3)
+// read: [batch][WIDTH / 32][Batch][32]. `tileScores` has a row for each query.
+template <int Batch>
+__global__ void __launch_bounds__(4 * kWarp, Batch == 64 ? 3 : 2)
     scan(float* tileScores, const float16* vectors, int vectorCount, const float16* batches,
          int queryCount) {
   const int tiles = (vectorCount + kTile - 1) / kTile;
   const int tile = blockIdx.x * blockDim.y + threadIdx.y;
-  const int firstQuery = blockIdx.y * BATCH;
+  const int firstQuery = blockIdx.y * Batch;
   const uint4* queries = packsOf(batches, firstQuery) + threadIdx.x;
   const int row = threadIdx.x / 4, quarter = threadIdx.x % 4;
   if (tile >= tiles) return;
 
-  float4 sums[BATCH / 8][2] = {};
-#pragma unroll 2
+  float4 sums[Batch / 8][2] = {};
+  // A narrow batch leaves registers over, in which more loads can be under way.
+  constexpr int kUnroll = Batch > 8 ? 4 : 12;
+#pragma unroll kUnroll
   for (int start = 0; start < kPacks; start += 4) {
     // Rows past the end repeat the last one, which changes no maximum.
     uint4 packs[4];
@@ -72,14 +75,14 @@ __global__ void __launch_bounds__(4 * kWarp, 3)
       const int vector = min(tile * kTile + 8 * i + row, vectorCount - 1);
       packs[i] = stream(packsOf(vectors, vector) + start + quarter);
     }
-    for (int group = 0; group < BATCH / 8; group++) {
-      const uint4 query = queries[start * BATCH + group * kWarp];
+    for (int group = 0; group < Batch / 8; group++) {
+      const uint4 query = queries[start * Batch + group * kWarp];
       multiplyAdd(sums[group][0], packs[0], packs[1], query);
       multiplyAdd(sums[group][1], packs[2], packs[3], query);
     }
   }
 
-  for (int group = 0; group < BATCH / 8; group++) {
+  for (int group = 0; group < Batch / 8; group++) {
     // A lane has the sums of four vectors with two queries.
     const auto [a, b] = sums[group];
     const float even = maxOverRows(fmaxf(fmaxf(a.x, a.z), fmaxf(b.x, b.z)));

@@ -3,8 +3,9 @@
 //   POST /add      many vectors    { first }
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { BATCH, TOP, WIDTH } from './vector-index.mjs';
+import { BATCH_SIZES, TOP, WIDTH } from './vector-index.mjs';
 
+const BATCH = BATCH_SIZES.at(-1);
 const VECTOR_BYTES = WIDTH * 4;
 const FLOAT16_MAX = 65504;
 
@@ -12,7 +13,7 @@ class BadRequest extends Error {}
 
 /** Resolves to a server that is listening on a free port of the loopback interface. */
 export async function serve(index) {
-  const search = batching((queries) => index.search(queries));
+  const search = batching((queries) => index.searchAsync(queries));
   const routes = new Map([
     ['POST /search', async (request) => search(await readVectors(request, 1))],
     [

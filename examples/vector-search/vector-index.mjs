@@ -5,30 +5,29 @@ import { compileKernelAsync, empty, fromBuffer, load, scope } from 'tensorferry'
 
 export const WIDTH = 768;
 export const TOP = 10;
-/** The queries that share one scan. */
-export const BATCH = 80;
+/** How many queries share one scan. A wider one takes longer, but less for each query. */
+export const BATCH_SIZES = [8, 64, 128];
 
 const TILE = 32;
 const TILES_PER_BLOCK = 4;
 
 export class VectorIndex {
   #vectors;
-  #scan;
+  #scans;
   #rank;
 
   /** The file's first tensor has a row for each vector. */
   static async load(path, device) {
     const source = await readFile(new URL('search.cu', import.meta.url), 'utf8');
-    const options = [`-DWIDTH=${WIDTH}`, `-DTOP=${TOP}`, `-DBATCH=${BATCH}`];
-    const [file, scan, rank] = await Promise.all([
-      load(path, { device, dtype: 'float16' }),
-      compileKernelAsync(source, { name: 'scan', device, options }),
-      compileKernelAsync(source, { name: 'rank', device, options }),
-    ]);
+    const options = [`-DWIDTH=${WIDTH}`, `-DTOP=${TOP}`];
+    const compile = (name) => compileKernelAsync(source, { name, device, options });
+    const names = ['rank', ...BATCH_SIZES.map((batch) => `scan<${batch}>`)];
+    const [rank, ...scans] = await Promise.all(names.map(compile));
+    const file = await load(path, { device, dtype: 'float16' });
     try {
       const [vectors] = file.tensors.values();
       if (vectors?.shape.length === 2 && vectors.shape[1] === WIDTH && vectors.numel > 0) {
-        return new VectorIndex(vectors.contiguous(), scan, rank);
+        return new VectorIndex(vectors.contiguous(), scans, rank);
       }
       throw new Error(`${path} must hold rows of ${WIDTH} numbers, not ${vectors}`);
     } finally {
@@ -36,9 +35,9 @@ export class VectorIndex {
     }
   }
 
-  constructor(vectors, scan, rank) {
+  constructor(vectors, scans, rank) {
     this.#vectors = vectors;
-    this.#scan = scan;
+    this.#scans = scans;
     this.#rank = rank;
   }
 
@@ -58,52 +57,47 @@ export class VectorIndex {
   }
 
   /**
-   * Takes a Float32Array of whole queries. Resolves to typed arrays with ten `ids` and ten `scores`
-   * for each, best first. All but the last step only queue work.
+   * Takes a Float32Array of whole queries. Returns typed arrays with ten `ids` and ten `scores` for
+   * each, best first.
    */
   search(values) {
-    return scope(async () => {
-      const [vectors, { device }, size] = [this.#vectors, this.#vectors, this.size];
-      const count = values.length / WIDTH;
-      const [batchCount, tiles] = [Math.ceil(count / BATCH), Math.ceil(size / TILE)];
+    return scope(() => unpack(this.#queueSearch(values).toBytes()));
+  }
 
-      const queries = empty([batchCount * BATCH, WIDTH], { device, dtype: 'float16' });
-      queries.narrow(0, 0, count).copyFrom(fromBuffer(values, { shape: [count, WIDTH] }));
-      const batches = queries.view([batchCount, BATCH, -1, 32]).transpose(1, 2).contiguous();
-
-      const tileScores = empty([count, tiles], { device });
-      const grid = [Math.ceil(tiles / TILES_PER_BLOCK), batchCount];
-      this.#scan.launch(
-        { grid, block: [32, TILES_PER_BLOCK] },
-        tileScores,
-        vectors,
-        size,
-        batches,
-        count,
-      );
-
-      // Ids and scores share a tensor, so that one read fetches both.
-      const hits = empty([2, count, TOP], { device, dtype: 'int32' });
-      const [ids, scores] = [hits.select(0, 0), hits.select(0, 1).bitcast('float32')];
-      this.#rank.launch(
-        { grid: count, block: [32, 32] },
-        ids,
-        scores,
-        tileScores,
-        vectors,
-        size,
-        queries,
-      );
-
-      const { buffer } = await hits.toBytesAsync();
-      return {
-        ids: new Int32Array(buffer, 0, ids.numel),
-        scores: new Float32Array(buffer, ids.nbytes),
-      };
-    });
+  /** `search` for a server: the event loop is free while the GPU works. */
+  searchAsync(values) {
+    return scope(async () => unpack(await this.#queueSearch(values).toBytesAsync()));
   }
 
   dispose() {
     this.#vectors.dispose();
   }
+
+  /** Ids and scores share the tensor that it returns, so that one read fetches both. */
+  #queueSearch(values) {
+    const [vectors, { device }, size] = [this.#vectors, this.#vectors, this.size];
+    const count = values.length / WIDTH;
+    const batch = BATCH_SIZES.find((most) => most >= count) ?? BATCH_SIZES.at(-1);
+    const [batchCount, tiles] = [Math.ceil(count / batch), Math.ceil(size / TILE)];
+
+    const queries = empty([batchCount * batch, WIDTH], { device, dtype: 'float16' });
+    queries.narrow(0, 0, count).copyFrom(fromBuffer(values, { shape: [count, WIDTH] }));
+    const batches = queries.view([batchCount, batch, -1, 32]).transpose(1, 2).contiguous();
+
+    const scan = this.#scans[BATCH_SIZES.indexOf(batch)];
+    const tileScores = empty([count, tiles], { device });
+    const grid = [Math.ceil(tiles / TILES_PER_BLOCK), batchCount];
+    scan.launch({ grid, block: [32, TILES_PER_BLOCK] }, tileScores, vectors, size, batches, count);
+
+    const hits = empty([2, count, TOP], { device, dtype: 'int32' });
+    const [ids, scores] = [hits.select(0, 0), hits.select(0, 1).bitcast('float32')];
+    const sizes = { grid: count, block: [32, 32] };
+    this.#rank.launch(sizes, ids, scores, tileScores, vectors, size, queries);
+    return hits;
+  }
 }
+
+const unpack = ({ buffer, byteLength }) => ({
+  ids: new Int32Array(buffer, 0, byteLength / 8),
+  scores: new Float32Array(buffer, byteLength / 2),
+});
