@@ -69,16 +69,22 @@ function areIndependent(copies: readonly PlannedCopy[]): boolean {
   const accesses = new Map<unknown, Access[]>();
   const note = ({ memory, layout }: Region, width: number, writing: boolean) => {
     const space = memory.device === CPU ? CPU : memory.identity;
-    const list = accesses.get(space) ?? [];
-    if (list.length === 0) accesses.set(space, list);
     const { address } = memory;
-    list.push({ low: address + layout.start * width, high: address + layout.end * width, writing });
+    const access = {
+      low: address + layout.start * width,
+      high: address + layout.end * width,
+      writing,
+    };
+    const list = accesses.get(space);
+    if (list) list.push(access);
+    else accesses.set(space, [access]);
   };
   for (const { dst, src, plan } of copies) {
     note(dst, plan.dstWidth, true);
     note(src, plan.srcWidth, false);
   }
   for (const list of accesses.values()) {
+    if (list.length === 1) continue;
     let [usedUpTo, writtenUpTo] = [0, 0];
     for (const { low, high, writing } of list.sort((a, b) => a.low - b.low)) {
       if (low < (writing ? usedUpTo : writtenUpTo)) return false;

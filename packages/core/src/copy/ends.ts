@@ -20,8 +20,8 @@ export class HostEnd {
   readonly address: number;
   /** It receives more than the caches hold. */
   streaming = false;
-  /** How many more bytes it sends by ordinary stores. The rest bypass the caches. */
-  sendsCached = 0;
+  /** What it sends should stay in the caches, and not bypass them. */
+  sendsCached = false;
 
   constructor(memory: Memory, offset: number) {
     this.memory = memory;
@@ -34,8 +34,7 @@ export class HostEnd {
 
   send(wire: HostSpan, offset: number, pack?: Plan): HostJob {
     if (pack) return pack.onHost(wire.address, this.address + offset);
-    this.sendsCached -= wire.nbytes;
-    return host().copyBytes(wire.address, this.address + offset, wire.nbytes, this.sendsCached < 0);
+    return host().copyBytes(wire.address, this.address + offset, wire.nbytes, !this.sendsCached);
   }
 
   receive(wire: HostSpan, offset: number, unpack?: Plan): HostJob {

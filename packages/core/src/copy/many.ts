@@ -1,8 +1,9 @@
 // Many small copies at one end, in as few calls as that end allows.
 import type { RowCopy } from '../contract/backend.js';
 import type { Pending } from '../contract/host.js';
+import type { Lane } from '../order/lane.js';
 import { type Steps, Task } from '../order/task.js';
-import { allOf } from '../order/timeline.js';
+import { allOf, type Track } from '../order/timeline.js';
 import { host } from '../runtime/container.js';
 import type { DeviceEnd } from './ends.js';
 import type { Plan } from './plan.js';
@@ -49,8 +50,9 @@ function* waitForEach(jobs: readonly Pending[]): Steps {
 /** Copies within one device, on one stream. Those that are not rows take a kernel each. */
 export class DeviceCopies {
   readonly #copies: RowCopy[] = [];
-  readonly #written: DeviceEnd[] = [];
-  readonly #read: DeviceEnd[] = [];
+  readonly #written: (Track | undefined)[] = [];
+  readonly #read: (Track | undefined)[] = [];
+  #lane: Lane | undefined;
 
   add(dst: DeviceEnd, dstOffset: number, src: DeviceEnd, srcOffset: number, plan: Plan): void {
     if (!isRows(plan)) {
@@ -67,16 +69,18 @@ export class DeviceCopies {
       dstPitch: flat ? 0 : plan.dstStrides[0] * dstWidth,
       srcPitch: flat ? 0 : plan.srcStrides[0] * dstWidth,
     });
-    if (this.#written.at(-1) !== dst) this.#written.push(dst);
-    if (this.#read.at(-1) !== src) this.#read.push(src);
+    this.#lane = dst.lane;
+    if (this.#written.at(-1) !== dst.track) this.#written.push(dst.track);
+    if (this.#read.at(-1) !== src.track) this.#read.push(src.track);
   }
 
   submit(): void {
-    if (this.#copies.length === 0) return;
-    const [{ lane, driver }] = this.#written;
+    const lane = this.#lane;
+    if (!lane) return;
+    const { driver } = lane;
     const engine = driver.backend.copyEngine;
-    const trackOf = (ends: DeviceEnd[]) => allOf(ends.map(({ track }) => track));
-    lane.submit('copyMany', trackOf(this.#written), trackOf(this.#read), (stream) => {
+
+    lane.submit('copyMany', allOf(this.#written), allOf(this.#read), (stream) => {
       if (engine.copyMany?.(driver.index, this.#copies, stream)) return;
       for (const { dst, src, rows, rowBytes, dstPitch, srcPitch } of this.#copies) {
         for (let row = 0; row < rows; row++) {

@@ -18,6 +18,8 @@ export interface Region {
   readonly memory: Memory;
   readonly layout: Layout;
   readonly dtype: DType;
+  /** One operation fills all of this new memory, so its parts need no records of their own. */
+  readonly fresh?: boolean;
 }
 
 /** Checks a copy and plans it. Undefined means that there is nothing to move. */

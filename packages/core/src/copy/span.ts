@@ -68,6 +68,6 @@ export function spansOf(regions: readonly Region[]): DeviceResource[] {
 /** For an operation whose turn has come. */
 export function trackOf(region: Region): Track | undefined {
   const { timeline } = region.memory;
-  const span = spanOf(region);
+  const span = region.fresh || spanOf(region);
   return span instanceof Span ? timeline?.part(span.low, span.high) : timeline;
 }

@@ -29,7 +29,11 @@ export interface TransferHooks {
 
 /** From here on, an async download is worth a stream of its own. */
 const SIDE_LANE_BYTES = 4 * 2 ** 20;
-const THREADS_FOR_CACHED_STAGING = 12;
+/**
+ * Ordinary stores keep the ring in the shared cache, and leave main memory to the source. But they need
+ * more threads to fill the link, and cost about 2 ms at the ends of a transfer.
+ */
+const CACHED_STAGING = { nbytes: 768 * 2 ** 20, threads: 12 };
 
 /** Ends when the host side is safe. No leg may write what another reads or writes. */
 export function* transfer(call: Call, legs: readonly Leg[], hooks: TransferHooks): Steps {
@@ -63,13 +67,14 @@ class Transfer {
     const total = given.reduce((sum, { plan }) => sum + wireBytes(plan), 0);
     const legs = !blocking && total >= SIDE_LANE_BYTES ? given.map(downloadingAside) : given;
     const chunkBytes = chunkBytesFor(total);
+    const cached = total >= CACHED_STAGING.nbytes && host().threads >= CACHED_STAGING.threads;
     for (let index = 0; index < legs.length; ) {
       const leg = legs[index];
       const bundle = Bundle.from(legs, index, chunkBytes);
       const route = bundle ? ({ kind: 'bundled', bundle } as const) : chooseRoute(leg, chunkBytes);
       const passage = { index, leg, route };
       if (leg.dst instanceof HostEnd) leg.dst.streaming = total >= host().cacheBytes;
-      if (leg.src instanceof HostEnd) leg.src.sendsCached = cachedBytesOf(leg);
+      if (leg.src instanceof HostEnd) leg.src.sendsCached = cached;
       if (blocking) checkCanBlock(operation, passage);
       this.passages.push(passage);
       const count = bundle?.members.length ?? 1;
@@ -169,16 +174,6 @@ class Transfer {
 const ignore = (): void => {};
 
 const wireBytes = (plan: Plan): number => plan.count * Math.min(plan.dstWidth, plan.srcWidth);
-
-/**
- * Ordinary stores leave a long upload's ring in the shared cache, and main memory to its source. They
- * need more threads to fill the link, and its last chunks would still lie in the cores' own caches.
- */
-function cachedBytesOf({ dst, plan }: Leg): number {
-  const { threads, cacheBytes } = host();
-  const gains = dst instanceof DeviceEnd && threads >= THREADS_FOR_CACHED_STAGING;
-  return gains && wireBytes(plan) >= 4 * cacheBytes ? wireBytes(plan) - cacheBytes : 0;
-}
 
 /** The link runs both ways at once, but one stream does not. */
 function downloadingAside(leg: Leg): Leg {

@@ -154,7 +154,7 @@ class Production {
     this.made[index]?.dispose();
     this.made[index] = new Tensor(new Storage(memory, this.#origin), layout, dtype).own(undefined);
     for (const { src, dst: view, scaling } of parts) {
-      const dst = { memory, layout: view, dtype };
+      const dst = { memory, layout: view, dtype, fresh: true };
       const scaled = scaling && ScaledCopy.of(operation, dst, src, scaling);
       const plan = scaled?.plan ?? planCopy(operation, dst, src);
       if (scaled && !scaled.hasItsFactors) this.#alone.push(scaled);
