@@ -270,7 +270,9 @@ function dealDims(dims: readonly Dim[], dstCell: number, srcCell: number) {
     if (column && !suitsColumns(column, columnBytes)) column = undefined;
     if (row && !suitsRows(row, rowBytes, columnBytes)) row = undefined;
     const isTiny = column === row && column !== undefined && column.size * columnBytes <= LINE;
-    if (column && (!row || isTiny || (rows.length > 0 && columnBytes <= rowBytes))) {
+    // Rows narrower than a lane can only be written piecemeal.
+    const isNarrow = rows.length > 0 && (columnBytes <= rowBytes || columnBytes < LANE);
+    if (column && (!row || isTiny || isNarrow)) {
       columns.push(column);
     } else if (row) {
       rows.push(row);
