@@ -4,7 +4,7 @@ import type { HostSpan } from '../contract/backend.js';
 import { invalid } from '../errors.js';
 import { BorrowedMemory } from '../memory/memory.js';
 import { hostSpan } from '../memory/segments.js';
-import { type Steps, settled, type Wait } from '../order/task.js';
+import { NEXT_TURN, type Steps, settled, Task, type Wait } from '../order/task.js';
 import type { Medium } from './media.js';
 
 /** Bytes that lie just before an entry's, and depend on them. */
@@ -24,6 +24,8 @@ interface Sum {
 }
 
 const HEADERS_AT_ONCE = 64;
+/** Summing this many takes well under a millisecond. */
+const BYTES_PER_TURN = 2 ** 20;
 
 export class Checksums {
   readonly #writer: Medium;
@@ -83,6 +85,7 @@ class Chain implements Medium {
   readonly promiseOnly: boolean;
   readonly #writer: Medium;
   #current = 0;
+  #summing: Wait;
 
   constructor(writer: Medium) {
     this.#writer = writer;
@@ -96,8 +99,8 @@ class Chain implements Medium {
     const first = sums[this.#current];
     if (end <= first.end) {
       const writing = this.#writer.move(position, wire);
-      first.value = crc32(bytes, first.value);
-      return writing;
+      this.#summing = new Task(sumInTurns(first, bytes, this.#summing));
+      return new Task(both(this.#summing, writing));
     }
     for (let at = this.#current; at < sums.length && sums[at].start < end; at++) {
       const sum = sums[at];
@@ -109,6 +112,19 @@ class Chain implements Medium {
     }
     return this.#writer.move(position, wire);
   }
+}
+
+function* sumInTurns(sum: Sum, bytes: Uint8Array, earlier: Wait): Steps {
+  yield earlier;
+  for (let at = 0; at < bytes.length; at += BYTES_PER_TURN) {
+    if (bytes.length > BYTES_PER_TURN) yield NEXT_TURN;
+    sum.value = crc32(bytes.subarray(at, at + BYTES_PER_TURN), sum.value);
+  }
+}
+
+function* both(first: Wait, second: Wait): Steps {
+  yield first;
+  yield second;
 }
 
 function takeHeader(sum: Sum): Uint8Array {
