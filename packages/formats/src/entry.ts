@@ -104,10 +104,12 @@ export class Entry implements LazyTensor {
         checkInto(into, view, options);
         // Nothing has awaited yet, so the read takes its place in the tensor's call order.
         await fill(into);
+        await this.#session.turn();
         return into;
       }
       const spec = { shape: view.shape, dtype, device };
       if (String(device) !== 'meta') checkMaxBytes(byteCount(spec), this.#session.maxBytes);
+      await this.#session.turn();
       return this.#session.adopt(await filled(spec, fill));
     });
   }

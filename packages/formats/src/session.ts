@@ -4,8 +4,8 @@ import { FerryError, type Tensor } from '@tensorferry/core';
 import type { Archive } from './archive.js';
 import { attribute, quote, within } from './messages.js';
 
-/** A small read may wait for nothing, and a loop of them would then never let the event loop turn. */
-const USES_PER_TURN = 16;
+/** Small reads may wait for nothing, and a loop or a crowd of them would then hold the event loop. */
+const READS_PER_TURN = 8;
 
 const closed = () => new FerryError('DISPOSED', 'the open file is disposed; open it again');
 
@@ -21,7 +21,8 @@ export class Session {
   readonly #tensors = new Set<WeakRef<Tensor>>();
   readonly #dropped = new FinalizationRegistry<WeakRef<Tensor>>((ref) => this.#tensors.delete(ref));
   #users = 0;
-  #uses = 0;
+  #reads = 0;
+  #turn = Promise.resolve();
   #disposed = false;
 
   constructor(archive: Archive, path: string | undefined, maxBytes: number) {
@@ -36,9 +37,7 @@ export class Session {
     this.#users++;
     try {
       if (this.#disposed) throw closed();
-      const result = await work();
-      if (++this.#uses % USES_PER_TURN === 0) await setImmediate();
-      return result;
+      return await work();
     } catch (error) {
       if (name === undefined) throw error;
       throw attribute(within(`tensor ${quote(name)}`, error), 'read', this.#path);
@@ -46,6 +45,12 @@ export class Session {
       this.#users--;
       this.#closeIfDone();
     }
+  }
+
+  /** Each read awaits this once. */
+  turn(): Promise<void> {
+    if (++this.#reads % READS_PER_TURN === 0) this.#turn = this.#turn.then(() => setImmediate());
+    return this.#turn;
   }
 
   adopt(tensor: Tensor): Tensor {

@@ -102,3 +102,12 @@ test('the event loop turns while small deflated members are inflated', async () 
   await locating;
   expect(turns).toBeGreaterThanOrEqual(members.length);
 });
+
+test('the event loop turns during a crowd of small reads', async () => {
+  using file = await open(npy(dict('|u1', '(3,)'), Uint8Array.of(1, 2, 3)));
+  let done = 0;
+  const reads = Array.from({ length: 100 }, () => file.read('tensor').then(() => done++));
+  await setImmediate();
+  expect(done).toBeLessThan(20);
+  await Promise.all(reads);
+});
