@@ -77,6 +77,9 @@ void defineJobs(Napi::Object host, Session* session, const double* copyNumbers) 
   });
   define(host, "isUncached",
          [](Arguments args) { return isUncached(args.integer(0), args.integer(1)); });
+  define(host, "advance", [](Arguments args) {
+    return static_cast<double>(advance(args.integer(0), args.integer(1)));
+  });
   define(host, "readCached", [](Arguments args) {
     return readCached(args.integer(0), args.integer(1), args.address(2), args.integer(3));
   });

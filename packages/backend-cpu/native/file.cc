@@ -134,6 +134,14 @@ Work writeWork(int fd, int64_t position, const char* src) {
   };
 }
 
+int64_t advance(int fd, int64_t nbytes) {
+  struct stat status;
+  if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) return -1;
+  if ((fcntl(fd, F_GETFL) & O_APPEND) != 0) return -1;
+  const int64_t reached = lseek(fd, nbytes, SEEK_CUR);
+  return reached < 0 ? -1 : reached - nbytes;
+}
+
 bool readCached(int fd, int64_t position, char* dst, int64_t nbytes) {
   return readWithoutWaiting(fd, position, dst, nbytes) == nbytes;
 }

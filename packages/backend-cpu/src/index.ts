@@ -33,6 +33,7 @@ function createHost(): Host {
     readFile: (fd, position, dst, nbytes) => readFile(jobs, fd, position, dst, nbytes),
     planReads: (fd, position, nbytes) => planReads(jobs, fd, position, nbytes),
     writeFile: (fd, position, src, nbytes) => writeFile(jobs, fd, position, src, nbytes),
+    advance: (fd, nbytes) => native.advance(fd, nbytes),
     describe() {
       const model = cpus()[0]?.model.trim() || process.arch;
       const threads = native.threads === 1 ? '1 thread' : `${native.threads} threads`;

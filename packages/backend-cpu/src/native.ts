@@ -25,6 +25,7 @@ export interface Native {
   startWrite(fd: number, position: number, src: number, ...bytes: Split): number;
   /** Whether this byte of a file on a local disk is out of the page cache. Asking brings it in. */
   isUncached(fd: number, position: number): boolean;
+  advance(fd: number, nbytes: number): number;
   /** Whether the page cache had all the bytes. */
   readCached(fd: number, position: number, dst: number, nbytes: number): boolean;
   /** Returns 0, a value of errno, or -1 for an early end of file. */

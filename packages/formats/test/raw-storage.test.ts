@@ -1,5 +1,13 @@
 import { execFileSync } from 'node:child_process';
-import { closeSync, constants, openSync, readFileSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  openSync,
+  readFileSync,
+  readSync,
+  writeFileSync,
+  writeSync,
+} from 'node:fs';
 import { empty, readStorage, scope, tensor, writeStorage, zeros } from 'tensorferry';
 import { expect, onTestFinished, test } from 'vitest';
 import { f32, join, u64 } from './pickles.js';
@@ -47,6 +55,38 @@ test.each(DEVICES)('frames follow one another in a file, from and to %s', (devic
     for (const read of [first, second, third]) expect(Buffer.from(read.toBytes())).toEqual(data);
   }),
 );
+
+test.each([
+  ['cpu', 'w'],
+  ['sim:0', 'w'],
+  ['sim:0', 'a'],
+])('a large frame on %s lies between other writes, with flags %s', async (device, flags) => {
+  const { path } = scratch();
+  using sent = noise([2 ** 20 + 1], 'float32', { device });
+  const out = opened(path, flags);
+  const reports = [];
+  writeSync(out, 'abc');
+  await writeStorage(out, sent.storage, { elementSize, onProgress: (...at) => reports.push(at) });
+  writeSync(out, 'xyz');
+  const whole = join('abc', u64(sent.numel), sent.toBytes(), 'xyz');
+  expect(sha256(readFileSync(path))).toBe(sha256(whole));
+  expect(reports.at(-1)).toEqual([sent.nbytes, sent.nbytes]);
+
+  const [fd, text] = [opened(path, 'r'), Buffer.alloc(6)];
+  readSync(fd, text, 0, 3, null);
+  using received = await readStorage(fd, { elementSize, device });
+  readSync(fd, text, 3, 3, null);
+  expect([sha256(received.toBytes()), String(text)]).toEqual([sha256(sent.toBytes()), 'abcxyz']);
+});
+
+test('a write to a regular file is no obstacle to a blocking call', async () => {
+  const { path } = scratch();
+  using sent = tensor([1, 2]);
+  const writing = writeStorage(opened(path, 'w'), sent.storage, { elementSize });
+  sent.fill(9);
+  await writing;
+  expect(readFileSync(path)).toEqual(join(u64(2), f32(1, 2)));
+});
 
 test.each([
   ['blocking', 0],

@@ -60,6 +60,11 @@ export interface Host {
   /** `readFile`, for a caller that is about to read most of this range. */
   planReads(fd: number, position: number, nbytes: number): FileRead;
   writeFile(fd: number, position: number, src: number, nbytes: number): Pending;
+  /**
+   * Moves a descriptor's own position on, and returns where it was. -1, with nothing done, unless
+   * it is a regular file that is not being appended to.
+   */
+  advance(fd: number, nbytes: number): number;
   describe(): BackendDescription;
 }
 

@@ -111,7 +111,7 @@ export async function writeFrom(
 ): Promise<number[]> {
   const call = callOf('writeFrom', options, ['crc32']);
   const parts = partsOf(call, entries, true);
-  const medium = writerOf(sink);
+  const medium = writerOf(sink, parts);
   if (parts.some(({ bigEndian }) => bigEndian))
     throw invalid(call.operation, 'it writes only little-endian');
   const hasHeaders = parts.some(({ header }) => header);
@@ -162,9 +162,9 @@ function rangeOf(parts: readonly Part[]): Range {
   return range;
 }
 
-const writerOf = (sink: number | ByteWriter): Medium =>
+const writerOf = (sink: number | ByteWriter, parts: readonly Part[]): Medium =>
   typeof (sink as ByteWriter)?.write === 'function'
-    ? streamWriter(sink as ByteWriter)
+    ? streamWriter(sink as ByteWriter, rangeOf(parts))
     : fileWriter(checkCount('writeFrom', 'the file descriptor', sink as number));
 
 function callOf(operation: string, options: FileOptions, more: string[]): Call {

@@ -5,13 +5,18 @@ import { FerryError, invalid } from '../errors.js';
 import { PromiseOnly, type Steps, Task, type Wait } from '../order/task.js';
 import { host } from '../runtime/container.js';
 
+interface ByteStream {
+  /** The descriptor whose own position it works at, if any. A regular file is then used directly. */
+  readonly fd?: number;
+}
+
 /** A sequential source, such as a pipe or an inflater. */
-export interface ByteReader {
+export interface ByteReader extends ByteStream {
   /** Fills some of `into`, and resolves to how much: 0 at the end. */
   read(into: Uint8Array): Promise<number>;
 }
 
-export interface ByteWriter {
+export interface ByteWriter extends ByteStream {
   /** The next piece comes once this resolves. The bytes are the writer's to keep. */
   write(bytes: Uint8Array): Promise<void>;
   /** It never uses the bytes once its write has settled, so they need not be copied for it. */
@@ -31,7 +36,7 @@ export interface Medium {
   readonly fillsGaps?: boolean;
 }
 
-/** Where a reader's reads will lie, and how many of those bytes they will take. */
+/** Where a call's entries lie, and how many of those bytes they take. */
 export interface Range {
   readonly start: number;
   readonly end: number;
@@ -52,6 +57,28 @@ export function fileReader(fd: number, { start, end, used }: Range): Medium {
 export const fileWriter = (fd: number): Medium => ({
   move: (position, { address, nbytes }) => host().writeFile(fd, position, address, nbytes),
 });
+
+/** A stream's next `nbytes` as a range of its file, where many threads can work, if it has one. */
+function inFile(
+  { fd }: ByteStream,
+  nbytes: number,
+  open: (fd: number, origin: number) => Medium,
+): Medium | undefined {
+  if (fd === undefined || host().advance(fd, 0) < 0) return undefined;
+  let origin = 0;
+  let file: Medium | undefined;
+  return {
+    move(position, wire) {
+      // Not before now: earlier calls may have been using the descriptor, and this one may be refused.
+      if (!file) {
+        origin = host().advance(fd, nbytes);
+        if (origin < 0) throw invalid(`descriptor ${fd}`, `it cannot move on by ${nbytes} bytes`);
+        file = open(fd, origin);
+      }
+      return file.move(origin + position, wire);
+    },
+  };
+}
 
 export const memoryReader = (start: number): Medium => ({
   move: (position, { address, nbytes }) =>
@@ -74,7 +101,14 @@ function inSequence(step: (position: number, wire: HostSpan) => Promise<void>): 
 const READ_BYTES = 2 ** 20;
 
 /** Positions count from where the stream is now. Bytes between entries are skipped. */
-export function streamReader(reader: ByteReader, { end: last }: Range): Medium {
+export const streamReader = (reader: ByteReader, { start, end, used }: Range): Medium =>
+  inFile(reader, end, (fd, at) => fileReader(fd, { start: at + start, end: at + end, used })) ??
+  readingInOrder(reader, end);
+
+export const streamWriter = (writer: ByteWriter, { end }: Range): Medium =>
+  inFile(writer, end, fileWriter) ?? writingInOrder(writer);
+
+function readingInOrder(reader: ByteReader, last: number): Medium {
   const buffer = new Uint8Array(Math.min(last, READ_BYTES));
   let reached = 0;
   const readUpTo = async (end: number) => {
@@ -99,7 +133,7 @@ export function streamReader(reader: ByteReader, { end: last }: Range): Medium {
   });
 }
 
-export function streamWriter(writer: ByteWriter): Medium {
+function writingInOrder(writer: ByteWriter): Medium {
   let reached = 0;
   return inSequence(async (position, wire) => {
     if (position !== reached) throw outOfOrder('writeFrom', position, reached);

@@ -25,7 +25,7 @@ import {
 import { DEVICE_RULE } from '../choices.js';
 import { readExactly } from '../chunks.js';
 import { attribute, badFile, invalid } from '../messages.js';
-import { readerOf, writeAll } from './descriptor.js';
+import { readerOf, writerOf } from './descriptor.js';
 import { COUNT_BYTES } from './spec.js';
 
 export interface WriteStorageOptions extends TransferOptions {
@@ -70,14 +70,17 @@ export function writeStorage(
     const { elementSize, saveSize = true, signal, onProgress } = checked(options, WRITE_RULES);
     const count = Buffer.alloc(COUNT_BYTES);
     count.writeBigUInt64LE(BigInt(elementsIn(storage.nbytes, elementSize)));
-    // The count goes with the first bytes, so that a storage that cannot be read writes nothing.
-    const pending = saveSize ? [count] : [];
-    const send = async (...chunks: Uint8Array[]) => {
-      for (const chunk of [...pending.splice(0), ...chunks]) await writeAll(fd, chunk, signal);
-    };
-    const entry = { tensor: storage.bytes(), position: 0 };
-    await writeFrom([entry], { write: send, borrows: true }, { signal, onProgress });
-    await send();
+    const start = saveSize ? COUNT_BYTES : 0;
+    // One call writes both, so that a storage that cannot be read writes nothing.
+    using head = fromBuffer(count);
+    const entries = [
+      { tensor: head.narrow(0, 0, start), position: 0 },
+      { tensor: storage.bytes(), position: start },
+    ];
+    await writeFrom(entries, writerOf(fd, signal), {
+      signal,
+      onProgress: (done, total) => done > start && onProgress?.(done - start, total - start),
+    });
   });
 }
 
