@@ -1,5 +1,5 @@
 // The HIP backend, through the forwarder, on a real NVIDIA GPU and the real NVRTC.
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { cudaBackend } from '@tensorferry/backend-cuda';
@@ -7,7 +7,6 @@ import { afterAll, beforeEach } from 'vitest';
 import { nvrtcInToolkit, nvrtcInWheels } from '../../packages/backend-cuda/test/toolkit.js';
 import {
   buildForwarder,
-  FORWARDER,
   forwarderEnvironment,
 } from '../../packages/backend-hip/test/forwarder/index.mjs';
 import { defineForwardedTests } from './hip.js';
@@ -23,8 +22,7 @@ async function setUp() {
   }
   const nvrtc = process.env.TENSORFERRY_NVRTC_LIBRARY || nvrtcInToolkit() || nvrtcInWheels();
   if (!nvrtc) return "libnvrtc is not under CUDA_HOME, beside nvcc or in Python's nvidia wheels";
-  // The machine with the GPU may have been given built files and no compiler.
-  if (!existsSync(FORWARDER)) await buildForwarder();
+  await buildForwarder();
   const cache = mkdtempSync(join(tmpdir(), 'tensorferry-hip-'));
   afterAll(() => rmSync(cache, { recursive: true }));
   const driver = process.env.TENSORFERRY_CUDA_LIBRARY || 'libcuda.so.1';

@@ -1,5 +1,5 @@
 // Users' kernels on a real NVIDIA GPU: through the CUDA backend, and through HIP's by the forwarder.
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import {
@@ -13,18 +13,14 @@ import {
   zeros,
 } from 'tensorferry';
 import { afterAll, beforeEach, describe, expect, test } from 'vitest';
-import {
-  buildForwarder,
-  FORWARDER,
-  forwarderEnvironment,
-} from '../../backend-hip/test/forwarder/index.mjs';
+import { buildForwarder, forwarderEnvironment } from '../../backend-hip/test/forwarder/index.mjs';
 import { range, refuses } from '../../core/test/support.js';
 import { cardAbsence, openCard } from './card.js';
 import { findInToolkit, nvrtcInToolkit, nvrtcInWheels } from './toolkit.js';
 
 const nvrtc = cardAbsence ? undefined : nvrtcInToolkit() || nvrtcInWheels();
 if (nvrtc) {
-  if (!existsSync(FORWARDER)) await buildForwarder();
+  await buildForwarder();
   const cache = mkdtempSync(join(tmpdir(), 'tensorferry-kernels-'));
   afterAll(() => rmSync(cache, { recursive: true }));
   Object.assign(process.env, forwarderEnvironment({ driver: 'libcuda.so.1', nvrtc, cache }));

@@ -151,3 +151,14 @@ test.each([50, 20_000])('Spans never reports too early a position, over %i bytes
     else expect(spans.latestIn(from, from + 4)).toBeGreaterThanOrEqual(latest);
   }
 });
+
+test('small transfers reuse their slots only when done, with and without a cast', () => {
+  const { sim, at } = addSim();
+  const sources = range(100).map((index) =>
+    full([3], index, { dtype: index % 2 ? 'float64' : 'float16' }),
+  );
+  const sent = sources.map((source) => source.to({ device: at(), dtype: 'float16' }));
+  for (const source of sources) source.fill(-1);
+  expect(sent.map((each) => each.toArray()[2])).toEqual(range(100));
+  expect(sim.hazards()).toEqual([]);
+});

@@ -1,4 +1,4 @@
-// One flat run between the host and a device, through one slot, for a blocking call whose turn has
+// One run between the host and a device, through one slot, for a blocking call whose turn has
 // come. It is the staged route with a single chunk, where the pipeline would cost more than the copy.
 import type { Pending } from '../contract/host.js';
 import { pinnedPool } from '../memory/pinned.js';
@@ -21,13 +21,16 @@ class Lodger implements Tenant {
 /** False, with nothing done, if the leg is of another kind or its ring is not open. */
 export function transferSmall({ dst, src, plan }: Leg): boolean {
   const [host, device] = dst instanceof HostEnd ? [dst, src] : [src, dst];
-  if (!plan.flat || tracer || !(host instanceof HostEnd && device instanceof DeviceEnd))
-    return false;
+  if (tracer || !(host instanceof HostEnd && device instanceof DeviceEnd)) return false;
+  const [hostWidth, wireWidth] =
+    host === src ? [plan.srcWidth, plan.dstWidth] : [plan.dstWidth, plan.srcWidth];
+  const hostCasts = wireWidth < hostWidth && plan.dstIsRun && plan.srcStrides[0] === 1;
+  if (!plan.flat && !hostCasts) return false;
   const pool = pinnedPool(device.driver);
   if (!pool || pool === host.memory.pool || device.alignment > 1 || !device.readsBlocking) {
     return false;
   }
-  const nbytes = plan.count * plan.dstWidth;
+  const nbytes = plan.count * wireWidth;
   const lodger = new Lodger();
   const slot = Ring.leaseSmall(pool, nbytes, lodger);
   if (slot === undefined) return false;

@@ -100,7 +100,8 @@ export function checkIntegers(operation: string, name: string, list: readonly nu
     throw invalid(operation, `${name} must be an array of integers, not ${show(list)}`);
   }
   checkRank(operation, list.length);
-  const copy: number[] = list.slice();
+  // `slice` is many times slower on a frozen array, such as a tensor's shape.
+  const copy: number[] = [...list];
   for (let dim = 0; dim < copy.length; dim++) {
     if (!Number.isSafeInteger(copy[dim])) checkInteger(operation, `${name}[${dim}]`, copy[dim]);
   }
