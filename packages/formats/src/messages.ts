@@ -28,7 +28,7 @@ export const badFile = (problem: string, cure = 'download or export the file aga
 export function within(subject: string, error: unknown): unknown {
   if (!(error instanceof FerryError)) return error;
   // Core names the call that it was given, which is not the one that the user made.
-  const problem = error.message.replace(/^(deviceAsync|emptyAll|readInto|writeFrom): /, '');
+  const problem = error.message.replace(/^(emptyAll|readInto|writeFrom): /, '');
   return new FerryError(error.code, `${subject}: ${problem}`, { cause: error });
 }
 

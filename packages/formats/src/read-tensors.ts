@@ -4,13 +4,13 @@ import {
   type Device,
   type DeviceLike,
   type DType,
-  deviceAsync,
   dtypeWidth,
   emptyAll,
   type Tensor,
 } from '@tensorferry/core';
 import type { TransferOptions } from './arguments.js';
 import { checkMaxBytes, type Target } from './choices.js';
+import { deviceOf } from './device.js';
 import { Filling } from './filling.js';
 import { byteCount } from './format.js';
 import type { StoredBytes, StoredTensor } from './stored.js';
@@ -70,7 +70,7 @@ async function planRuns(requests: readonly Request[]) {
   // 'cuda' and 'cuda:0' may be one device, and tensors sent to both must stay tied.
   const devices = new Map<DeviceLike, Device>();
   for (const { device } of requests) {
-    if (!devices.has(device)) devices.set(device, await deviceAsync(device));
+    if (!devices.has(device)) devices.set(device, await deviceOf(device));
   }
   const latestRuns = new Map<StoredBytes, Run>();
   const runs: Run[] = [];

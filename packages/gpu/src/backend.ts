@@ -38,6 +38,10 @@ export function createGpuBackend(
       await driver().session.runLater(driver().start());
       if (device !== undefined) await driver().device(device).prepare();
     },
+    async prepareFlat(device) {
+      await driver().session.runLater(driver().start());
+      await driver().device(device).prepareFlat();
+    },
     describe() {
       const { devices, version } = driver();
       return {

@@ -6,6 +6,8 @@ import { copyMany, copyOne, fill, planScaled, planStrided } from './kernels/inde
 /** Up to here, the time to queue a copy matters most, and a kernel is queued faster. */
 const SMALL_COPY_BYTES = 2 ** 20;
 
+const hasRows = ({ rows }: { rows: number }) => rows > 1;
+
 export function createCopyEngine(driver: () => Driver): CopyEngine<number, StreamId> {
   return {
     write(dst, src, stream) {
@@ -15,7 +17,7 @@ export function createCopyEngine(driver: () => Driver): CopyEngine<number, Strea
       driver().session.now.read(dst.address, src.segment + src.offset, dst.nbytes, stream);
     },
     copy(dst, src, nbytes, stream) {
-      const launcher = nbytes <= SMALL_COPY_BYTES && driver().device(dst.device).launcher;
+      const launcher = nbytes <= SMALL_COPY_BYTES && driver().device(dst.device).quickLauncher;
       if (launcher) {
         copyOne(
           launcher,
@@ -49,7 +51,8 @@ export function createCopyEngine(driver: () => Driver): CopyEngine<number, Strea
       };
     },
     copyMany(device, copies, stream) {
-      const { launcher } = driver().device(device);
+      const gpu = driver().device(device);
+      const launcher = gpu.quickLauncher ?? (copies.some(hasRows) ? gpu.launcher : undefined);
       if (launcher) copyMany(launcher, copies, stream);
       return launcher !== undefined;
     },

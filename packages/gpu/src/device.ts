@@ -2,6 +2,7 @@
 import type { ContextHandle, ModuleHandle } from './addon.js';
 import type { Driver } from './driver.js';
 import { GpuError } from './errors.js';
+import { isPrebuilt } from './images.js';
 import type { Kernel, Launcher } from './kernels/index.js';
 import { type KernelStatus, type LoadedKernels, loadKernels, predictKernels } from './modules.js';
 import { type Steps, slow } from './session.js';
@@ -22,6 +23,7 @@ export class Device {
   #context: ContextHandle | undefined;
   #kernels: LoadedKernels | undefined;
   #launcher: Launcher | undefined;
+  #isPrebuilt: boolean | undefined;
   #prepared: Promise<void> | undefined;
 
   constructor(driver: Driver, position: Position) {
@@ -45,6 +47,11 @@ export class Device {
     return this.#launcher;
   }
 
+  /** For what the driver can do as well, which is not worth a compile. */
+  get quickLauncher(): Launcher | undefined {
+    return this.#kernels || this.#hasImages ? this.launcher : undefined;
+  }
+
   owns(context: ContextHandle): boolean {
     return context === this.#context;
   }
@@ -62,6 +69,11 @@ export class Device {
       throw error;
     });
     return this.#prepared;
+  }
+
+  async prepareFlat(): Promise<void> {
+    await this.#driver.session.runLater(this.open());
+    if (this.#hasImages) await this.prepare();
   }
 
   enablePeerAccess(peer: Device): boolean {
@@ -109,6 +121,11 @@ export class Device {
 
   attribute(id: number): number {
     return this.#driver.session.now.attribute(this.#driver.handle, this.#position.ordinal, id);
+  }
+
+  get #hasImages(): boolean {
+    this.#isPrebuilt ??= isPrebuilt(this.#driver, this.target());
+    return this.#isPrebuilt;
   }
 
   async #warmUp(): Promise<void> {

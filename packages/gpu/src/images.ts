@@ -31,6 +31,15 @@ export function prebuiltImages({ vendor }: Driver, target: Target): Steps<ImageS
   });
 }
 
+export function isPrebuilt(driver: Driver, target: Target): boolean {
+  try {
+    prebuiltImages(driver, target);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 export function* compiledImages(driver: Driver, target: Target): Steps<ImageSupplier> {
   const compiler = yield* Compiler.open(driver, target);
   const { units, headers } = compiler.library;

@@ -20,6 +20,8 @@ export interface Backend<Segment = unknown, Stream = unknown, Event = unknown> {
    * It is only a head start. Any other call may come first or meanwhile, and must still work.
    */
   prepare?(device?: number): Promise<void>;
+  /** As much of `prepare(device)` as allocating and flat copies need, where the rest can be slow. */
+  prepareFlat?(device: number): Promise<void>;
   describe?(): BackendDescription;
 }
 

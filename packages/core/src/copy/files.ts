@@ -7,7 +7,7 @@ import { checkStrided, type Layout, rowMajorStrides } from '../layout/layout.js'
 import { asyncCall, type Call, claimOf, runAsync } from '../order/call.js';
 import type { Claim } from '../order/operation.js';
 import { breathe, NEXT_TURN, type Steps } from '../order/task.js';
-import { type Device, META } from '../runtime/device.js';
+import { META } from '../runtime/device.js';
 import { borrow } from '../tensor/borrow.js';
 import { checkTensor, type Tensor } from '../tensor/tensor.js';
 import { Checksums, type EntryHeader } from './checksums.js';
@@ -230,16 +230,14 @@ function* moveParts(
 ): Steps {
   const moving: Part[] = [];
   const legs: Leg[] = [];
-  let prepared: Device | undefined;
   for (let index = 0; index < parts.length; index++) {
     const part = parts[index];
     if (breathe(index)) yield NEXT_TURN;
-    if (part.tensor.memory.device !== prepared) {
-      prepared = part.tensor.memory.device;
-      yield prepared.driver?.prepare();
-    }
+    const { driver } = part.tensor.memory.device;
+    if (driver) yield driver.prepareFlat();
     const leg = legFor(part);
     if (!leg) continue;
+    if (!leg.plan.flat) yield driver?.prepare();
     moving.push(part);
     legs.push(leg);
   }

@@ -37,13 +37,18 @@ export function needsStarting(like: DeviceLike): boolean {
 
 /** `resolveDevice`, with any driver started off the event loop. */
 export function* startDevice(operation: string, like: DeviceLike, context: Context): Steps<Device> {
+  const device = yield* findDevice(operation, like, context);
+  yield device.driver?.prepare();
+  return device;
+}
+
+/** Leaves the device itself to be prepared. */
+export function* findDevice(operation: string, like: DeviceLike, context: Context): Steps<Device> {
   for (const platform of needsStarting(like) ? candidates(like) : []) {
     yield platform.prepare();
     if (platform.devices.length > 0) break;
   }
-  const device = resolveDevice(operation, like, context);
-  yield device.driver?.prepare();
-  return device;
+  return resolveDevice(operation, like, context);
 }
 
 function candidates(name: DeviceLike): Platform[] {

@@ -4,14 +4,16 @@ import { asBackendError, FerryError, fromBackend } from '../errors.js';
 import { headStart } from '../order/task.js';
 import { checkLimits } from './plugin-schema.js';
 
+type Preparation = 'prepare' | 'prepareFlat';
+
 /** The only way to a backend's device: every call is guarded, and every failure translated. */
 export class Driver {
   readonly backend: Backend;
   readonly index: number;
   readonly name: string;
   #fault: unknown;
-  #preparing: Promise<void> | undefined;
-  #prepared: boolean;
+  readonly #preparing: { [Method in Preparation]?: Promise<void> } = {};
+  readonly #prepared = { prepare: false, prepareFlat: false };
   #limits: Required<MemoryLimits> | undefined;
   readonly #peerAccess = new Map<Driver, boolean>();
 
@@ -19,7 +21,7 @@ export class Driver {
     this.backend = backend;
     this.index = index;
     this.name = `${backend.type}:${index}`;
-    this.#prepared = !backend.prepare;
+    this.#prepared.prepare = !backend.prepare;
   }
 
   get lost(): boolean {
@@ -76,15 +78,13 @@ export class Driver {
 
   /** Starts the device off the event loop, the first time. */
   prepare(): Pending | undefined {
-    if (this.#prepared) return undefined;
-    return headStart(() => {
-      this.#preparing ??= this.callAsync('prepare', async () =>
-        this.backend.prepare?.(this.index),
-      ).finally(() => {
-        this.#prepared = true;
-      });
-      return this.#preparing;
-    });
+    return this.#prepared.prepare ? undefined : this.#prepareBy('prepare');
+  }
+
+  /** The same, for a call that may need no kernel. */
+  prepareFlat(): Pending | undefined {
+    if (this.#prepared.prepare || !this.backend.prepareFlat) return this.prepare();
+    return this.#prepared.prepareFlat ? undefined : this.#prepareBy('prepareFlat');
   }
 
   canAccess(peer: Driver): boolean {
@@ -96,6 +96,17 @@ export class Driver {
       this.#peerAccess.set(peer, granted);
     }
     return granted;
+  }
+
+  #prepareBy(method: Preparation): Pending {
+    return headStart(() => {
+      this.#preparing[method] ??= this.callAsync('prepare', async () =>
+        this.backend[method]?.(this.index),
+      ).finally(() => {
+        this.#prepared[method] = true;
+      });
+      return this.#preparing[method];
+    });
   }
 
   /** Never throws, which would hide the outcome of work that is already queued. */

@@ -94,6 +94,7 @@ const backend = part({
     }),
   ),
   prepare: optional,
+  prepareFlat: optional,
   describe: optional,
 });
 

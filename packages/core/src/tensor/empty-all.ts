@@ -6,7 +6,7 @@ import { captureOrigin } from '../memory/snapshot.js';
 import { breathe, type Steps, Task } from '../order/task.js';
 import { type Context, currentContext } from '../runtime/context.js';
 import { CPU, type Device, type DeviceLike, META } from '../runtime/device.js';
-import { startDevice } from '../runtime/devices.js';
+import { findDevice } from '../runtime/devices.js';
 import { Storage } from './storage.js';
 import { Tensor } from './tensor.js';
 
@@ -61,7 +61,8 @@ function* allocateAll(
         : Layout.rowMajor(checkShape(operation, shape, width));
     let device = started.get(like);
     if (!device) {
-      device = yield* startDevice(operation, like, context);
+      device = yield* findDevice(operation, like, context);
+      yield device.driver?.prepareFlat();
       started.set(like, device);
       if (!batches.has(device)) batches.set(device, { batch: 0 });
     }

@@ -6,7 +6,6 @@ import {
   type ByteReader,
   type Device,
   type DeviceLike,
-  deviceAsync,
   emptyAll,
   FerryError,
   fromBuffer,
@@ -24,6 +23,7 @@ import {
 } from '../arguments.js';
 import { DEVICE_RULE } from '../choices.js';
 import { readExactly } from '../chunks.js';
+import { deviceOf } from '../device.js';
 import { attribute, badFile, invalid } from '../messages.js';
 import { readerOf, writerOf } from './descriptor.js';
 import { COUNT_BYTES } from './spec.js';
@@ -99,7 +99,7 @@ export function readStorage(fd: number, options: ReadStorageOptions): Promise<Te
     const reader = readerOf(fd, transfer.signal);
     const tensor = into
       ? bytesOf(into).retain()
-      : await allocateFrame(fd, reader, elementSize, await deviceAsync(device ?? 'cpu'));
+      : await allocateFrame(fd, reader, elementSize, await deviceOf(device ?? 'cpu'));
     try {
       checkHoldsData(tensor.device);
       elementsIn(tensor.nbytes, elementSize);
