@@ -49,43 +49,42 @@ struct Side {
   int64_t pitch;
   // For rows that are packed into their destination, and are not evenly spaced there.
   const int64_t* starts = nullptr;
-
-  ALWAYS_INLINE int64_t packedAt(int64_t row) const { return starts ? starts[row] : row * pitch; }
 };
 
 // Columns that are moved together: their offsets stay in registers, and their lines in the cache.
 constexpr int kBand = 8;
 constexpr int kBandsAhead = 6;
 
-template <int Columns, class Visit>
+template <bool IsListed, int Columns, class Visit>
 ALWAYS_INLINE void visitBand(Side rows, Side columns, int64_t first, Visit visit) {
   int64_t offsets[Columns];
   for (int i = 0; i < Columns; i++) offsets[i] = columns.offsets[first + i];
   for (int64_t row = 0; row < rows.count; row++) {
     const int64_t rowOffset = rows.offsets[row];
-    const int64_t packed = rows.packedAt(row) + first * columns.pitch;
+    const int64_t packed = (IsListed ? rows.starts[row] : row * rows.pitch) + first * columns.pitch;
 #pragma GCC unroll 8
     for (int i = 0; i < Columns; i++) visit(rowOffset + offsets[i], packed + i * columns.pitch);
   }
 }
 
 // Calls `visit` with each cell's offsets in the tensor and in the tile.
-template <class Visit, class BeforeBand>
+template <bool IsListed, class Visit, class BeforeBand>
 ALWAYS_INLINE void visitCells(Side rows, Side columns, Visit visit, BeforeBand beforeBand) {
   int64_t first = 0;
   for (; first + kBand <= columns.count; first += kBand) {
     beforeBand(first);
-    visitBand<kBand>(rows, columns, first, visit);
+    visitBand<IsListed, kBand>(rows, columns, first, visit);
   }
   for (int64_t count; (count = min<int64_t>(columns.count - first, 4)) > 0; first += count) {
-    withConstant<1, 2, 3, 4>(count,
-                             [&](auto size) { visitBand<size>(rows, columns, first, visit); });
+    withConstant<1, 2, 3, 4>(
+        count, [&](auto size) { visitBand<IsListed, size>(rows, columns, first, visit); });
   }
 }
 
 // The columns' offsets run on past their count by `kBandsAhead` bands and one more.
-void gather(char* __restrict tile, const char* __restrict src, Side rows, Side columns,
-            bool distant) {
+template <bool IsListed>
+void gatherWith(char* __restrict tile, const char* __restrict src, Side rows, Side columns,
+                bool distant) {
   const int64_t height = rows.offsets[rows.count - 1] + columns.pitch;
   const bool areColumnsCompact = height >= kLine && height <= rows.count * (columns.pitch + kLine);
   const auto prefetchNextBand = [=](int64_t first) {
@@ -98,14 +97,20 @@ void gather(char* __restrict tile, const char* __restrict src, Side rows, Side c
   };
   withMove(columns.pitch, [=](auto move) {
     const auto visit = [=](int64_t offset, int64_t packed) { move(tile + packed, src + offset); };
-    visitCells(rows, Side{columns.offsets, columns.count, move.nbytes}, visit, prefetchNextBand);
+    visitCells<IsListed>(rows, Side{columns.offsets, columns.count, move.nbytes}, visit,
+                         prefetchNextBand);
   });
+}
+
+void gather(char* tile, const char* src, Side rows, Side columns, bool distant) {
+  (rows.starts ? gatherWith<true> : gatherWith<false>)(tile, src, rows, columns, distant);
 }
 
 void scatter(char* __restrict dst, const char* __restrict tile, Side rows, Side columns) {
   withMove(columns.pitch, [=](auto move) {
     const auto visit = [=](int64_t offset, int64_t packed) { move(dst + offset, tile + packed); };
-    visitCells(rows, Side{columns.offsets, columns.count, move.nbytes}, visit, [](int64_t) {});
+    visitCells<false>(rows, Side{columns.offsets, columns.count, move.nbytes}, visit,
+                      [](int64_t) {});
   });
 }
 
