@@ -217,7 +217,8 @@ function tileByCells(sizes: Sizes, cell: number, dims: readonly Dim[]): Tiling {
     sharesLines ? capacity / rowCount : capacity,
   );
   const widest = blockOf(columnCount, Math.min(wanted, capacity / rowStep), dstCell);
-  const columnBlock = pack === Pack.transpose ? offCacheSets(widest, rowRun, srcCell) : widest;
+  const columnBlock =
+    pack === Pack.transpose ? offCacheSets(widest, rowRun, srcCell) : inWholeTurns(widest, columns);
   const rowSteps = Math.floor(blockOf(rowCount, capacity / columnBlock, srcCell) / rowStep);
   const rowBlock = Math.max(rowSteps, 1) * rowStep;
 
@@ -319,6 +320,12 @@ function blockOf(count: number, wanted: number, cellBytes: number): number {
   const perLine = LINE / Math.min(cellBytes & -cellBytes, LINE);
   const step = perLine <= wanted ? perLine : 1;
   return Math.min(Math.max(Math.floor(wanted / step), 1) * step, MAX_BLOCK);
+}
+
+/** Blocks that cut only the outermost dimension share their offsets, so those are found once. */
+function inWholeTurns(block: number, dims: readonly Dim[]): number {
+  const turn = sizeOf(dims.slice(0, -1));
+  return turn <= block / 16 ? block - (block % turn) : block;
 }
 
 /** A transpose writes a vector's worth of rows at once, which evict each other if a page apart. */

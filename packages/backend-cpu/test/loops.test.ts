@@ -149,6 +149,10 @@ test.for([1024, 1025, 512])('rows of %i floats share cache sets, so stop in a ti
   expect(costFor(planOf({ shape: [500, columns], order: [1, 0] })).isDirect).toBe(false);
 });
 
+test.for([2, 3, 5])('tiles that share their offsets, with %i at both ends', (few) => {
+  expectReferenceResult(planOf({ shape: [few, 50_001, few], order: [2, 1, 0], from: 'int16' }));
+});
+
 test('20 dimensions', () => {
   const order = Array.from({ length: 20 }, (_, i) => (i * 7) % 20);
   expectReferenceResult(planOf({ shape: Array(20).fill(2), order, from: 'int16' }), { skew: 3 });

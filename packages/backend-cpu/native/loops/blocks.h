@@ -62,8 +62,10 @@ class Block {
     dst = position.dst;
     src = position.src;
     count = min(axis_.block, axis_.size - first);
-    // Along a single dimension, every block has the same offsets.
-    if (offsets_ != nullptr && (first_ < 0 || axis_.rank > 1)) findOffsets(position, first);
+    if (offsets_ != nullptr && !areBlocksAlike_) {
+      areBlocksAlike_ = holdsWholeTurns();
+      findOffsets(areBlocksAlike_ ? 0 : first);
+    }
     first_ = first;
   }
 
@@ -72,15 +74,23 @@ class Block {
   int64_t count = 0;
 
  private:
-  ALWAYS_INLINE void findOffsets(Odometer& position, int64_t first) {
+  // If only the outermost dimension is cut, the first block's offsets serve for all.
+  ALWAYS_INLINE bool holdsWholeTurns() const {
+    if (axis_.rank <= 1) return true;
+    return axis_.block * copy_.dims[axis_.firstDim + axis_.rank - 1].size % axis_.size == 0;
+  }
+
+  ALWAYS_INLINE void findOffsets(int64_t first) {
+    Odometer position(copy_, axis_, first);
+    const int64_t dstOrigin = position.dst, srcOrigin = position.src;
     const int64_t wanted = axis_.block + spare_;
-    const int64_t existing = min(wanted, axis_.size - (axis_.rank > 1 ? first : 0));
+    const int64_t existing = min(wanted, axis_.size - first);
     const Dim inner = axis_.rank > 0 ? position.dims[0] : Dim{1, 0, 0};
     int64_t found = 0;
-    int64_t run = axis_.rank > 1 ? inner.size - position.digits[0] : inner.size;
+    int64_t run = axis_.rank > 0 ? inner.size - position.digits[0] : 1;
     for (;; run = inner.size, position.advance(1)) {
-      int64_t dstOffset = position.dst - dst;
-      int64_t srcOffset = position.src - src;
+      int64_t dstOffset = position.dst - dstOrigin;
+      int64_t srcOffset = position.src - srcOrigin;
       for (const int64_t end = min(found + run, existing); found < end; found++) {
         offsets_->dst[found] = dstOffset;
         offsets_->src[found] = srcOffset;
@@ -97,6 +107,7 @@ class Block {
   Offsets* const offsets_;
   const int64_t spare_;
   int64_t first_ = -1;
+  bool areBlocksAlike_ = false;
 };
 
 }  // namespace
