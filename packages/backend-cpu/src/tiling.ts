@@ -108,10 +108,11 @@ export function tileCopy(plan: CopyPlan, factorDim?: number): Tiling {
       inner.size * Math.max(dstWidth, srcWidth) >= LONG_RUN_BYTES && inner.size * srcWidth >= LINE;
     if (isLong) return tileByRows(plan, inner, rest);
     const tiling = tileByCells(plan, inner.size, rest);
-    // Within the cache, a stop in a tile costs more than starting each run does.
-    const stops = plan.srcDType !== plan.dstDType || tiling.unpack === Unpack.scatter;
+    // A stop in a tile costs more than starting each run, unless it joins them up in memory.
+    const casts = plan.srcDType !== plan.dstDType;
+    const stopsInVain = tiling.unpack === Unpack.scatter || (casts && isCached(plan));
     const fillsLines = inner.size * Math.min(dstWidth, srcWidth) >= LINE;
-    return stops && fillsLines && isCached(plan) ? tileByRows(plan, inner, rest) : tiling;
+    return stopsInVain && fillsLines ? tileByRows(plan, inner, rest) : tiling;
   }
   const hasVectorLoop = inner.src === 0 || inner.src === -srcWidth;
   const isLong = inner.size >= LONG_ROW || (hasVectorLoop && inner.size * srcWidth >= LINE / 2);
