@@ -123,8 +123,8 @@ export const BROKEN_BACKENDS = [
   {
     fault: 'never settles whenDone',
     create: withFault(queued, 'guard.streams.whenDone', () => new Promise(nothing)),
-    options: { only: 'an async read', timeout: 200 },
-    caught: ['basics: an async read ends when its bytes are there', /whenDone/, /not settled/],
+    options: { only: 'waiting for an event ends', timeout: 200 },
+    caught: ['basics: waiting for an event ends', /whenDone/, /not settled/],
   },
   {
     fault: 'ignores event waits',
@@ -141,7 +141,7 @@ export const BROKEN_BACKENDS = [
   {
     fault: 'says that every event is done',
     create: withFault(queued, 'guard.streams.query', () => true),
-    caught: ['streams: polling an event', /^Streams.query/, /byte 0 /],
+    caught: ['basics: an async read ends when its bytes are there', /^Streams.query/, /byte 0 /],
   },
   {
     fault: 'does not drain a stream',

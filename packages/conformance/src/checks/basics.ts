@@ -1,5 +1,12 @@
 // Starting, allocating, writing and reading: how all the other checks see the device.
-import { type Device, empty, fromBuffer, scope, synchronizeAsync } from '@tensorferry/core';
+import {
+  type Device,
+  empty,
+  emptyCache,
+  fromBuffer,
+  scope,
+  synchronizeAsync,
+} from '@tensorferry/core';
 import { type Check, ensure, ensureEqual, ensureRefused, skipUnless } from '../check.js';
 import { ensureBytes } from '../elements.js';
 import { ASYNC, type Mode } from '../mode.js';
@@ -37,6 +44,8 @@ export const BASIC_CHECKS: readonly Check[] = [
     essential: true,
     async run(rig) {
       for (const nbytes of [16, 1, 2, 3, 5, 511, 512, 513, 65_537]) {
+        // Each then starts a segment, so that a fault in offsets is left for the checks that name it.
+        emptyCache(rig.device);
         await scope(async () => {
           const bytes = rig.noise(nbytes);
           ensureBytes('what was read back', await rig.mode.read(await rig.upload(bytes)), bytes);
@@ -46,11 +55,36 @@ export const BASIC_CHECKS: readonly Check[] = [
   },
   {
     name: 'basics: an async read ends when its bytes are there',
-    contract: 'Streams.whenDone and CopyEngine.readAsync settle when the work is done, no sooner',
+    contract:
+      'Streams.query, Streams.whenDone and CopyEngine.readAsync report done work, and no other',
     essential: true,
     async run(rig) {
       const bytes = rig.noise(BUFFER_BYTES);
       ensureBytes('what was read back', await ASYNC.read(await rig.upload(bytes)), bytes);
+    },
+  },
+  {
+    name: 'basics: waiting for an event ends',
+    contract: 'Streams.whenDone settles once the recorded work is done',
+    // Core polls first, so short work would never show this.
+    async run({ backend, device }) {
+      skipUnless(backend?.guard.streams, 'the backend has no Guard.streams');
+      const [{ guard }, { index }] = [backend, device];
+      const { streams } = backend.guard;
+      const onDevice = <T>(call: () => T): T => {
+        const previous = guard.getDevice?.() ?? index;
+        guard.setDevice?.(index);
+        try {
+          return call();
+        } finally {
+          guard.setDevice?.(previous);
+        }
+      };
+      const stream = empty([1], { device }).withSegment('read', (loan) => loan.stream);
+      const event = onDevice(() => streams.createEvent(index, false));
+      onDevice(() => streams.record(event, stream));
+      await onDevice(() => streams.whenDone(event));
+      onDevice(() => streams.destroyEvent(event));
     },
   },
   {
