@@ -114,5 +114,38 @@ void scatter(char* __restrict dst, const char* __restrict tile, Side rows, Side 
   });
 }
 
+// The offsets of one axis of a tile, in both tensors.
+struct Paired {
+  const int64_t* dst;
+  const int64_t* src;
+  int64_t count;
+};
+
+// A gather and a scatter in one, for cells that need no conversion on the way.
+template <bool FetchesAhead>
+void moveCellsWith(char* __restrict dst, const char* __restrict src, Paired rows, Paired columns,
+                   int64_t cellBytes) {
+  constexpr int64_t kAheadBytes = 2048;
+  withMove(cellBytes, [=](auto move) {
+    for (int64_t row = 0; row < rows.count; row++) {
+      char* out = dst + rows.dst[row];
+      const char* in = src + rows.src[row];
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < columns.count; i++) {
+        if (FetchesAhead) prefetch(out, columns.dst[i] + kAheadBytes);
+        if (FetchesAhead) prefetch(in, columns.src[i] + kAheadBytes);
+        move(out + columns.dst[i], in + columns.src[i]);
+      }
+    }
+  });
+}
+
+void moveCells(char* dst, const char* src, Paired rows, Paired columns, int64_t cellBytes,
+               bool distant) {
+  // Narrower cells would ask for each line many times over.
+  const bool fetchesAhead = distant && cellBytes >= 4;
+  (fetchesAhead ? moveCellsWith<true> : moveCellsWith<false>)(dst, src, rows, columns, cellBytes);
+}
+
 }  // namespace
 }  // namespace ferry

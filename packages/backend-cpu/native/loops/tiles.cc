@@ -104,6 +104,10 @@ class Tiles {
       spread(dst, scratch_.converted);
     } else if (copy_.pack == Pack::kNone) {
       writeRows(dst, src, srcRows());
+    } else if (!converts_ && copy_.pack == Pack::kGather && copy_.unpack == Unpack::kScatter) {
+      moveCells(dst, src, {scratch_.rows.dst, scratch_.rows.src, rows_.count},
+                {scratch_.columns.dst, scratch_.columns.src, columns_.count},
+                copy_.cell * copy_.dstWidth, copy_.distant);
     } else if (packsInPlace()) {
       pack(dst, rowsInPlace(), src);
     } else {
