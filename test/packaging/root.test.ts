@@ -13,7 +13,7 @@ test('the tarball is small, and holds only what users need', async () => {
   expect(statSync(tarball).size).toBeLessThan(15e6);
   const files = (await run(store, 'tar', '-tzf', tarball)).split('\n');
   const needed =
-    /^package\/(dist\/.*\.(js|d\.ts)|build\/[^/]*\.(node|fatbin|json)|.*\.md|package\.json)$/;
+    /^package\/(dist\/.*\.(js|d\.ts)|build\/[^/]*\.(node|fatbin|json)|.*\.md|docs\/.*\.svg|package\.json)$/;
   expect(files.filter((file) => !needed.test(file))).toEqual([]);
 });
 
