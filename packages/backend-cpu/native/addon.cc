@@ -139,7 +139,7 @@ Napi::Object open(Arguments args) {
   defineMemory(host, session, &process.memory);
   defineBuffers(host, session);
   defineWatcher(host, session);
-  defineSharing(host, session, &process.memory);
+  defineSharing(host, session);
   return host;
 }
 

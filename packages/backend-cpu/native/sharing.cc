@@ -123,7 +123,7 @@ void defineCapsules(Napi::Object sharing, Session* session) {
 
 }  // namespace
 
-void defineSharing(Napi::Object host, Session* session, Memory*) {
+void defineSharing(Napi::Object host, Session* session) {
   auto sharing = Napi::Object::New(host.Env());
   defineHolds(sharing, session);
   defineCounts(sharing, session);

@@ -2,11 +2,10 @@
 
 #include <napi.h>
 
-#include "memory.h"
 #include "session.h"
 
 namespace ferry {
 
-void defineSharing(Napi::Object host, Session* session, Memory* memory);
+void defineSharing(Napi::Object host, Session* session);
 
 }  // namespace ferry

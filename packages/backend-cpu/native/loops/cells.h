@@ -125,7 +125,6 @@ struct Paired {
 template <bool FetchesAhead>
 void moveCellsWith(char* __restrict dst, const char* __restrict src, Paired rows, Paired columns,
                    int64_t cellBytes) {
-  constexpr int64_t kAheadBytes = 2048;
   withMove(cellBytes, [=](auto move) {
     for (int64_t row = 0; row < rows.count; row++) {
       char* out = dst + rows.dst[row];

@@ -19,6 +19,8 @@ namespace ferry {
 namespace {
 
 constexpr int64_t kLine = 64;
+// How far ahead of a loop its memory is fetched.
+constexpr int64_t kAheadBytes = 2048;
 #if defined(__AVX512F__)
 constexpr int kVectorBytes = 64;
 #elif defined(__AVX2__)

@@ -6,9 +6,6 @@
 namespace ferry {
 namespace {
 
-// How far ahead of a loop its memory is fetched.
-constexpr int64_t kAheadBytes = 2048;
-
 // Where one side's rows start: at `offsets`, or else `pitch` apart. Elements are `stride` apart.
 struct Rows {
   const int64_t* offsets;

@@ -91,6 +91,22 @@ export class Bundle {
     return copies.start();
   }
 
+  packOnDevice(wire: DeviceEnd): void {
+    const copies = new DeviceCopies();
+    for (const { leg, at, pack } of this.members) {
+      copies.add(wire, at, leg.src as DeviceEnd, 0, pack);
+    }
+    copies.submit();
+  }
+
+  unpackOnDevice(wire: DeviceEnd): void {
+    const copies = new DeviceCopies();
+    for (const { leg, at, unpack } of this.members) {
+      copies.add(leg.dst as DeviceEnd, 0, wire, at, unpack);
+    }
+    copies.submit();
+  }
+
   /** Queues the work that fills the wire from a device. */
   download(wire: HostSpan): void {
     const scratch = (this.first.src as DeviceEnd).scratch as DeviceEnd;
@@ -98,11 +114,7 @@ export class Bundle {
       for (const member of this.members) crossAlone('send', member, wire, scratch);
       return;
     }
-    const copies = new DeviceCopies();
-    for (const { leg, at, pack } of this.members) {
-      copies.add(scratch, at, leg.src as DeviceEnd, 0, pack);
-    }
-    copies.submit();
+    this.packOnDevice(scratch);
     scratch.send(wire, 0);
   }
 
@@ -113,11 +125,7 @@ export class Bundle {
       return;
     }
     scratch.receive(wire, 0);
-    const copies = new DeviceCopies();
-    for (const { leg, at, unpack } of this.members) {
-      copies.add(leg.dst as DeviceEnd, 0, scratch, at, unpack);
-    }
-    copies.submit();
+    this.unpackOnDevice(scratch);
   }
 
   #admit(leg: Leg): boolean {

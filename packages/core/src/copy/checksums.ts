@@ -4,7 +4,7 @@ import type { HostSpan } from '../contract/backend.js';
 import { invalid } from '../errors.js';
 import { BorrowedMemory } from '../memory/memory.js';
 import { hostSpan } from '../memory/segments.js';
-import { NEXT_TURN, type Steps, settled, Task, type Wait } from '../order/task.js';
+import { NEXT_TURN, type Steps, settled, Task, type Wait, waitForEach } from '../order/task.js';
 import type { Medium } from './media.js';
 
 /** Bytes that lie just before an entry's, and depend on them. */
@@ -100,7 +100,7 @@ class Chain implements Medium {
     if (end <= first.end) {
       const writing = this.#writer.move(position, wire);
       this.#summing = new Task(sumInTurns(first, bytes, this.#summing));
-      return new Task(both(this.#summing, writing));
+      return new Task(waitForEach([this.#summing, writing]));
     }
     for (let at = this.#current; at < sums.length && sums[at].start < end; at++) {
       const sum = sums[at];
@@ -120,11 +120,6 @@ function* sumInTurns(sum: Sum, bytes: Uint8Array, earlier: Wait): Steps {
     if (bytes.length > BYTES_PER_TURN) yield NEXT_TURN;
     sum.value = crc32(bytes.subarray(at, at + BYTES_PER_TURN), sum.value);
   }
-}
-
-function* both(first: Wait, second: Wait): Steps {
-  yield first;
-  yield second;
 }
 
 function takeHeader(sum: Sum): Uint8Array {

@@ -2,7 +2,7 @@
 import type { RowCopy } from '../contract/backend.js';
 import type { Pending } from '../contract/host.js';
 import type { Lane } from '../order/lane.js';
-import { type Steps, Task } from '../order/task.js';
+import { Task, waitForEach } from '../order/task.js';
 import { allOf, type Track } from '../order/timeline.js';
 import { host } from '../runtime/container.js';
 import type { DeviceEnd } from './ends.js';
@@ -41,10 +41,6 @@ export class HostCopies {
   #note(job: Pending | undefined): void {
     if (job) this.#jobs.push(job);
   }
-}
-
-function* waitForEach(jobs: readonly Pending[]): Steps {
-  for (const job of jobs) yield job;
 }
 
 /** Copies within one device, on one stream. Those that are not rows take a kernel each. */

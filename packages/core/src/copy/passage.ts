@@ -6,7 +6,6 @@ import type { Wait } from '../order/task.js';
 import { tracer } from '../trace/tracer.js';
 import type { Bundle } from './bundle.js';
 import { DeviceEnd, type End, HostEnd } from './ends.js';
-import { DeviceCopies } from './many.js';
 import type { Piece } from './packing.js';
 import type { Chunk } from './pipeline.js';
 import { Plan } from './plan.js';
@@ -129,14 +128,12 @@ function bundleChunk(index: number, bundle: Bundle, means: Means): Chunk {
 const isBetweenPeers = ({ first: { dst, src }, nbytes }: Bundle): boolean =>
   dst instanceof DeviceEnd && src instanceof DeviceEnd && dst.reaches(src, flatPlan(nbytes));
 
-function sendBundleToPeer({ first, members, nbytes }: Bundle): undefined {
-  const [to, from] = [first.dst, first.src].map((end) => (end as DeviceEnd).scratch as DeviceEnd);
-  const [packing, unpacking] = [new DeviceCopies(), new DeviceCopies()];
-  for (const { leg, at, pack } of members) packing.add(from, at, leg.src as DeviceEnd, 0, pack);
-  packing.submit();
-  to.copyFrom(from, flatPlan(nbytes));
-  for (const { leg, at, unpack } of members) unpacking.add(leg.dst as DeviceEnd, 0, to, at, unpack);
-  unpacking.submit();
+function sendBundleToPeer(bundle: Bundle): undefined {
+  const { dst, src } = bundle.first;
+  const [to, from] = [dst, src].map((end) => (end as DeviceEnd).scratch as DeviceEnd);
+  bundle.packOnDevice(from);
+  to.copyFrom(from, flatPlan(bundle.nbytes));
+  bundle.unpackOnDevice(to);
 }
 
 const BYTES = { strides: [1], dtype: 'uint8' } as const;

@@ -1,5 +1,6 @@
 // Bytes can come back from outside under a second name: a ticket received twice, or our own export
 // imported again. Calls on the two must still be ordered, so the newcomer looks here for the other.
+import { firstNotBefore } from '../search.js';
 import type { Memory } from './memory.js';
 
 interface Extent {
@@ -27,12 +28,8 @@ function extentOf(memory: Memory): Extent {
 /** The clusters that an extent meets, and where in their list they start. */
 function locate({ space, start, end }: Extent) {
   const all = spaces.get(space) ?? [];
-  let [first, past] = [0, all.length];
-  while (first < past) {
-    const middle = (first + past) >>> 1;
-    if (all[middle].end <= start) first = middle + 1;
-    else past = middle;
-  }
+  const first = firstNotBefore(all, (cluster) => cluster.end <= start);
+  let past = first;
   while (all[past]?.start < end) past++;
   return { all, first, met: all.slice(first, past) };
 }

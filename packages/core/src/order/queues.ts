@@ -1,3 +1,4 @@
+import { firstNotBefore } from '../search.js';
 import type { Operation } from './operation.js';
 
 export interface Range {
@@ -117,12 +118,5 @@ interface Shelf {
 
 /** Where such a range is, or would go. */
 function indexOf(sorted: readonly Queue[], low: number, high: number): number {
-  let [from, to] = [0, sorted.length];
-  while (from < to) {
-    const middle = (from + to) >>> 1;
-    const queue = sorted[middle];
-    if ((queue.low - low || queue.high - high) < 0) from = middle + 1;
-    else to = middle;
-  }
-  return from;
+  return firstNotBefore(sorted, (queue) => (queue.low - low || queue.high - high) < 0);
 }

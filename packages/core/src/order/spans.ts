@@ -1,3 +1,5 @@
+import { firstNotBefore } from '../search.js';
+
 /** Past this many, neighbours are joined, which can only add waits. */
 const MOST_SPANS = 2048;
 
@@ -53,13 +55,8 @@ export class Spans {
 
 /** Of the span that holds a byte. */
 function indexOf(parts: readonly Span[], byte: number): number {
-  let [from, to] = [0, parts.length - 1];
-  while (from < to) {
-    const middle = (from + to) >>> 1;
-    if (parts[middle].high <= byte) from = middle + 1;
-    else to = middle;
-  }
-  return from;
+  const at = firstNotBefore(parts, (part) => part.high <= byte);
+  return Math.min(at, parts.length - 1);
 }
 
 function joinPairs(parts: readonly Span[]): Span[] {

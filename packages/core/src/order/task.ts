@@ -181,6 +181,10 @@ export function* immediately(work: () => void): Steps {
   yield void work();
 }
 
+export function* waitForEach(all: readonly Wait[]): Steps {
+  for (const pending of all) yield pending;
+}
+
 /** Waits for work whose failure is for someone else to report. */
 export function* settled(pending: Wait): Steps {
   try {
